@@ -1,0 +1,36 @@
+export const DOMAIN = 'hostcaps.dev';
+export const STATUS_ANNOTATION = `${DOMAIN}/status`;
+export const FIELD_MANAGER = 'hostcaps';
+
+/** The source of the labels that the config file lists. */
+export const CONFIG_SOURCE = 'config';
+/** The source of a standard key that was copied from its beta key. */
+export const BACKFILL_SOURCE = 'backfill';
+
+/** Each standard key that the agent fills, and its deprecated form. */
+export const BETA_KEYS: ReadonlyMap<string, string> = new Map([
+  ['kubernetes.io/arch', 'beta.kubernetes.io/arch'],
+  ['kubernetes.io/os', 'beta.kubernetes.io/os'],
+  ['node.kubernetes.io/instance-type', 'beta.kubernetes.io/instance-type'],
+  ['topology.kubernetes.io/zone', 'failure-domain.beta.kubernetes.io/zone'],
+  ['topology.kubernetes.io/region', 'failure-domain.beta.kubernetes.io/region'],
+]);
+
+/** Whether the key's prefix is the domain or one of its subdomains. */
+export function isInDomain(key: string, domain: string): boolean {
+  const prefix = key.slice(0, Math.max(key.indexOf('/'), 0));
+  return prefix === domain || prefix.endsWith(`.${domain}`);
+}
+
+export function isOwnKey(key: string): boolean {
+  return isInDomain(key, DOMAIN);
+}
+
+/** Orders by code unit, so that stored text does not depend on the locale. */
+export function compareText(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
+
+export function sortedObject<T>(entries: Iterable<readonly [string, T]>): Record<string, T> {
+  return Object.fromEntries([...entries].toSorted(([a], [b]) => compareText(a, b)));
+}
