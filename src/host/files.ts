@@ -1,0 +1,116 @@
+import fs from 'node:fs';
+import path from 'node:path';
+
+const MAX_FILE_BYTES = 4 * 1024 * 1024;
+const MAX_LINKS = 40;
+// Without O_NONBLOCK, opening a named pipe would stop the whole process.
+const READ_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOCTTY;
+const chunk = Buffer.allocUnsafeSlow(64 * 1024);
+const decoder = new TextDecoder();
+
+export class HostFileError extends Error {
+  readonly code: string | undefined;
+
+  constructor(file: string, cause: unknown) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    // Node's text is "EACCES: permission denied, open '/host/...'".
+    super(`cannot read ${file}: ${/^E\w+: ([^,]+)/.exec(message)?.[1] ?? message}`);
+    this.code = code;
+  }
+}
+
+/**
+ * The host's files, by their paths on the host. A missing path gives undefined; any other trouble
+ * throws, because it is no evidence of absence. Resolved directories are remembered, so make a new
+ * value for each round of probing.
+ */
+export class HostFiles {
+  readonly root: string;
+  readonly #directories = new Map<string, string>();
+
+  constructor(root: string) {
+    this.root = path.resolve(root);
+  }
+
+  read(file: string): string | undefined {
+    return this.#attempt(file, () => readRegularFile(this.locate(file)));
+  }
+
+  /** A file that holds one value, as in /proc/sys and /sys. */
+  readValue(file: string): string | undefined {
+    return this.read(file)?.trim();
+  }
+
+  list(directory: string): string[] | undefined {
+    return this.#attempt(directory, () => fs.readdirSync(this.locate(directory)).toSorted());
+  }
+
+  stat(file: string): fs.Stats | undefined {
+    return this.#attempt(file, () => fs.statSync(this.locate(file), { throwIfNoEntry: false }));
+  }
+
+  exists(file: string): boolean {
+    return this.stat(file) !== undefined;
+  }
+
+  readLink(link: string): string | undefined {
+    return this.#attempt(link, () =>
+      fs.readlinkSync(path.join(this.locate(path.dirname(link)), path.basename(link))),
+    );
+  }
+
+  /** The path by which this process reaches a path of the host. */
+  locate(file: string): string {
+    // The kernel already resolves links against the real root.
+    if (this.root === '/') return path.isAbsolute(file) ? file : `/${file}`;
+    return this.root + this.#resolve('', file, { links: 0 });
+  }
+
+  #attempt<T>(file: string, action: () => T): T | undefined {
+    try {
+      return action();
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+      throw new HostFileError(file, error);
+    }
+  }
+
+  /** Follows links one name at a time, so that neither an absolute one nor `..` leaves the root. */
+  #resolve(from: string, target: string, count: { links: number }): string {
+    let current = target.startsWith('/') ? '' : from;
+    for (const name of target.split('/')) {
+      if (name === '..') current = current.slice(0, Math.max(current.lastIndexOf('/'), 0));
+      else if (name !== '' && name !== '.') current = this.#step(current, name, count);
+    }
+    return current;
+  }
+
+  #step(directory: string, name: string, count: { links: number }): string {
+    const entry = `${directory}/${name}`;
+    const known = this.#directories.get(entry);
+    if (known !== undefined) return known;
+    const stats = fs.lstatSync(this.root + entry, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) this.#directories.set(entry, entry);
+    if (!stats?.isSymbolicLink()) return entry;
+    if (++count.links > MAX_LINKS) throw new Error('too many symbolic links encountered');
+    return this.#resolve(directory, fs.readlinkSync(this.root + entry), count);
+  }
+}
+
+function readRegularFile(file: string): string {
+  const descriptor = fs.openSync(file, READ_FLAGS);
+  try {
+    if (!fs.fstatSync(descriptor).isFile()) throw new Error('not a regular file');
+    // Files in /proc and /sys do not know their size.
+    const chunks: Buffer[] = [];
+    for (let total = 0; total <= MAX_FILE_BYTES;) {
+      const length = fs.readSync(descriptor, chunk);
+      if (length === 0) return decoder.decode(Buffer.concat(chunks));
+      chunks.push(Buffer.copyBytesFrom(chunk, 0, length));
+      total += length;
+    }
+    throw new Error(`larger than ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}

@@ -1,0 +1,76 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { CriAnswer } from './cri.js';
+import { HostFiles } from './files.js';
+import type { MetadataClient, MetadataService } from './metadata.js';
+
+const PROCFS_MAGIC = 0x9fa0;
+
+export interface HostOptions {
+  root: string;
+  /** Whether the agent runs in a pod, where its own root is an image. */
+  inPod: boolean;
+  /** Replaces every provider's metadata origin. */
+  metadataUrl: string | undefined;
+}
+
+/** All that a probe can reach. Clients load on first use, since most hosts need few of them. */
+export class Host {
+  readonly files: HostFiles;
+  readonly #options: HostOptions;
+
+  constructor(options: HostOptions) {
+    this.files = new HostFiles(options.root);
+    this.#options = options;
+  }
+
+  /** Whether the root is the running machine rather than a captured tree. */
+  get isRunningMachine(): boolean {
+    if (this.files.root === '/') return true;
+    return (
+      this.files.exists('/proc') && fs.statfsSync(this.files.locate('/proc')).type === PROCFS_MAGIC
+    );
+  }
+
+  /** Whether the root is the agent's own container, because no host root was given to a pod. */
+  get isOwnContainer(): boolean {
+    return this.#options.inPod && this.files.root === '/';
+  }
+
+  /** Whether a missing path is missing on the host too, and not merely left out of a pod's mounts. */
+  canSee(file: string): boolean {
+    if (!this.#options.inPod) return true;
+    let nearest = this.files.locate(file);
+    while (!fs.existsSync(nearest)) nearest = path.dirname(nearest);
+    return fs.statSync(nearest).dev !== fs.statSync('/').dev;
+  }
+
+  /** The running kernel's `uname -m`. */
+  async machine(): Promise<string | undefined> {
+    return this.isRunningMachine ? (await import('node:os')).machine() : undefined;
+  }
+
+  /** In bytes. Undefined for a captured tree: systeminformation reads only the running machine. */
+  async memory(): Promise<{ total: number; swap: number } | undefined> {
+    if (!this.isRunningMachine) return undefined;
+    const { readMemory } = await import('./system-information.js');
+    return readMemory();
+  }
+
+  async metadata(service: MetadataService): Promise<MetadataClient> {
+    const { MetadataClient } = await import('./metadata.js');
+    return new MetadataClient({ ...service, origin: this.#options.metadataUrl ?? service.origin });
+  }
+
+  /** Where to dial a socket of the host. One that the user named may also be our own path to it. */
+  findSocket(socket: string, { givenByUser = false } = {}): string | undefined {
+    if (this.files.exists(socket)) return this.files.locate(socket);
+    return givenByUser && fs.existsSync(socket) ? socket : undefined;
+  }
+
+  /** Undefined if the daemon answers but does not serve CRI. */
+  async askRuntime(locatedSocket: string): Promise<CriAnswer | undefined> {
+    const { askRuntime } = await import('./cri.js');
+    return askRuntime(locatedSocket);
+  }
+}
