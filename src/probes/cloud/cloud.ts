@@ -1,0 +1,108 @@
+import { messageOf } from '../../errors.js';
+import type { HostFiles } from '../../host/files.js';
+import { ProbeError, UnavailableError, type Probe } from '../probe.js';
+import { aws } from './aws.js';
+import { azure } from './azure.js';
+import { gcp } from './gcp.js';
+import type { CloudProvider, Instance, InstanceAnswers } from './provider.js';
+
+const DMI = '/sys/class/dmi/id';
+const PLAUSIBLE_VALUE = /^[^\p{Cc}<>{}]{1,256}$/u;
+
+export const PROVIDERS: readonly CloudProvider[] = [aws, gcp, azure];
+
+type CloudFacts = { provider?: string } & Partial<Record<keyof Instance, string>>;
+
+/** An instance never loses its type or zone, so a value that the service omits is unknown. */
+function field(name: keyof Instance) {
+  return (facts: CloudFacts) => facts.provider && (facts[name] ?? null);
+}
+
+export const cloud: Probe<CloudFacts> = {
+  name: 'cloud',
+  doc: 'From the metadata service, which is asked only when the firmware or `--cloud` names a provider.',
+  readOnce: true,
+  labels: [
+    {
+      key: 'cloud.provider',
+      example: 'aws',
+      doc: `One of ${PROVIDERS.map(({ name }) => `\`${name}\``).join(', ')}`,
+      value: (f) => f.provider,
+    },
+    {
+      key: 'cloud.instance-type',
+      example: 'm6i.large',
+      doc: 'Instance type',
+      value: field('instanceType'),
+    },
+    { key: 'cloud.zone', example: 'eu-west-1b', doc: 'Zone', value: field('zone') },
+    {
+      key: 'cloud.zone-id',
+      example: 'euw1-az2',
+      doc: 'The physical zone, which has the same name in every account',
+      value: field('zoneId'),
+    },
+    { key: 'cloud.region', example: 'eu-west-1', doc: 'Region', value: field('region') },
+    {
+      key: 'cloud.capacity-type',
+      example: 'spot',
+      doc: '`spot` or `on-demand`, where the provider says which',
+      value: field('capacityType'),
+    },
+    {
+      key: 'node.kubernetes.io/instance-type',
+      example: 'm6i.large',
+      doc: "As the provider's controller writes it",
+      value: field('instanceType'),
+    },
+    {
+      key: 'topology.kubernetes.io/zone',
+      example: 'eu-west-1b',
+      doc: 'Likewise',
+      value: field('zone'),
+    },
+    {
+      key: 'topology.kubernetes.io/region',
+      example: 'eu-west-1',
+      doc: 'Likewise',
+      value: field('region'),
+    },
+  ],
+  async read({ host, options }) {
+    const provider = PROVIDERS.find(({ name }) => name === options.cloud) ?? recognise(host.files);
+    if (!provider) return {};
+    return collect(provider.name, provider.ask(await host.metadata(provider.service)));
+  },
+};
+
+function recognise(files: HostFiles): CloudProvider | undefined {
+  if (!files.list(DMI)?.length) {
+    if (!files.list('/sys')?.length) throw new Error('/sys is missing or empty');
+    throw new UnavailableError('the firmware has no DMI table; on a cloud, name it with --cloud');
+  }
+  const fields = new Map<string, string>();
+  const firmware = (name: string) => {
+    const value = fields.get(name) ?? files.readValue(`${DMI}/${name}`)?.toLowerCase() ?? '';
+    fields.set(name, value);
+    return value;
+  };
+  return PROVIDERS.find((provider) => provider.matches(firmware));
+}
+
+async function collect(provider: string, answers: InstanceAnswers): Promise<CloudFacts> {
+  const results = await Promise.allSettled(
+    Object.entries(answers).map(async ([name, answer]) => {
+      const value = await answer;
+      // Something other than the service may answer, with a web page for instance.
+      if (value && !PLAUSIBLE_VALUE.test(value))
+        throw new Error(`the reply for ${name} is not a name`);
+      return value ? [[name, value] as const] : [];
+    }),
+  );
+  const values = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+  const facts = values.length > 0 ? { provider, ...Object.fromEntries(values) } : undefined;
+  const failure = results.find((result) => result.status === 'rejected');
+  if (failure) throw new ProbeError(`${provider}: ${messageOf(failure.reason)}`, facts);
+  if (!facts) throw new Error(`${provider}: the metadata service has none of the expected values`);
+  return facts;
+}

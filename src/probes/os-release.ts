@@ -1,0 +1,25 @@
+// https://www.freedesktop.org/software/systemd/man/latest/os-release.html
+
+const ASSIGNMENT = /^(?:export\s+)?(\w+)\s*=(.*)$/;
+const TOKEN = /"((?:[^"\\]|\\.)*)"|'([^']*)'|\\(.)|(\s+#.*|\s+$)|(\s+|[^"'\\\s]+)|(.)/g;
+const MAX_LINE_LENGTH = 4096;
+
+/** Reads assignments as a shell would, running nothing. A value with an open quote is null. */
+export function parseOsRelease(text: string): Map<string, string | null> {
+  const fields = new Map<string, string | null>();
+  for (const line of text.split(/[\r\n]/)) {
+    const [, name, value] = ASSIGNMENT.exec(line.trim()) ?? [];
+    if (name === undefined || value === undefined) continue;
+    fields.set(name.toUpperCase(), value.length > MAX_LINE_LENGTH ? null : unquote(value));
+  }
+  return fields;
+}
+
+function unquote(word: string): string | null {
+  let value = '';
+  for (const [, double, single, escaped, , plain, stray] of word.matchAll(TOKEN)) {
+    if (stray) return null;
+    value += double?.replaceAll(/\\([$"\\`])/g, '$1') ?? single ?? escaped ?? plain ?? '';
+  }
+  return value.trim();
+}

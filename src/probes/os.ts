@@ -1,0 +1,60 @@
+import { parseOsRelease } from './os-release.js';
+import { ProbeError, type Probe } from './probe.js';
+
+const RELEASE_FILES = ['/etc/os-release', '/usr/lib/os-release'];
+
+interface OsFacts {
+  type: 'linux';
+  id?: string;
+  version?: string;
+  versionMajor?: number;
+  like?: string[];
+  variant?: string;
+  name?: string;
+}
+
+export const os: Probe<OsFacts> = {
+  name: 'os',
+  doc: "From the host's `/etc/os-release`, or `/usr/lib/os-release` if that is missing.",
+  labels: [
+    { key: 'os', example: 'linux', doc: 'The operating system', value: (f) => f.type },
+    { key: 'kubernetes.io/os', example: 'linux', doc: 'The same', value: (f) => f.type },
+    { key: 'os.id', example: 'ubuntu', doc: "The distribution's `ID`", value: (f) => f.id },
+    {
+      key: 'os.version',
+      example: '24.04',
+      doc: '`VERSION_ID`; a rolling release has none',
+      value: (f) => f.version,
+    },
+    {
+      key: 'os.version.major',
+      example: '24',
+      doc: 'The first number of `VERSION_ID`',
+      value: (f) => f.versionMajor,
+    },
+  ],
+  read({ host }) {
+    if (host.isOwnContainer) {
+      throw new ProbeError<OsFacts>(
+        "a pod's own os-release describes its image: mount the host and pass --host-root",
+        { type: 'linux' },
+      );
+    }
+    const file = RELEASE_FILES.find((candidate) => host.files.exists(candidate));
+    if (!file) throw new Error(`neither ${RELEASE_FILES.join(' nor ')} exists`);
+    const fields = parseOsRelease(host.files.read(file) ?? '');
+    const [id, version] = [fields.get('ID'), fields.get('VERSION_ID')];
+    if (!id) throw new Error(`${file} has no readable ID`);
+    if (version === null) throw new Error(`VERSION_ID in ${file} is cut short or too long`);
+    const major = /^v?(\d{1,15})(?!\d)/i.exec(version ?? '')?.[1];
+    return {
+      type: 'linux',
+      id,
+      version: version || undefined,
+      versionMajor: major === undefined ? undefined : Number(major),
+      like: fields.get('ID_LIKE')?.match(/\S+/g) ?? [],
+      variant: fields.get('VARIANT_ID') || undefined,
+      name: fields.get('PRETTY_NAME') || undefined,
+    };
+  },
+};

@@ -1,0 +1,69 @@
+import type { Host } from '../host/host.js';
+import type { KubeletReport, Skipped } from '../labels/types.js';
+
+export interface ProbeOptions {
+  /** `auto`, or a provider's name. */
+  cloud: string;
+  criSocket: string | undefined;
+}
+
+/** What the Node knows, for the probes that ask. It is absent under `--print`. */
+export interface NodeContext {
+  kubelet: KubeletReport;
+  /** This probe's entries in the status annotation. */
+  lastVia: string | undefined;
+  lastSkipped: readonly Skipped[];
+}
+
+export interface ProbeInput {
+  host: Host;
+  options: ProbeOptions;
+  node: NodeContext | undefined;
+}
+
+/** Undefined means the host has no such thing. Null means the probe cannot tell, and holds the label. */
+export type LabelValue = string | number | boolean | undefined | null;
+
+interface Documented {
+  /** Under hostcaps.dev/ unless it has a slash. */
+  key: string;
+  example: string;
+  doc: string;
+}
+
+export interface SingleLabel<Facts> extends Documented {
+  value(facts: Facts): LabelValue;
+}
+
+/** Any number of labels. Its key ends in an upper-case word that stands for each member's name. */
+export interface LabelFamily<Facts> extends Documented {
+  members(facts: Facts): [name: string, value: LabelValue][];
+  /** Members that the probe will not vouch for. */
+  withheld?(facts: Facts): ({ name: string } & Pick<Skipped, 'reason' | 'message'>)[];
+}
+
+export interface Probe<Facts extends object = object> {
+  name: string;
+  doc: string;
+  labels: (SingleLabel<Facts> | LabelFamily<Facts>)[];
+  /** Throws when it cannot tell. */
+  read(input: ProbeInput): Facts | Promise<Facts>;
+  /** Waits for the Node, and reads again when the kubelet's report changes. */
+  usesNode?: boolean;
+  /** One good answer serves for the life of the process. */
+  readOnce?: boolean;
+  via?(facts: Facts): string | undefined;
+}
+
+/** A failure after which some facts are known all the same. Their labels are published. */
+export class ProbeError<Facts extends object = object> extends Error {
+  readonly known: Facts | undefined;
+
+  constructor(message: string, known?: Facts) {
+    super(message);
+    this.known = known;
+  }
+}
+
+/** There is nothing to ask here. It raises no alarm, and labels are held. */
+export class UnavailableError<Facts extends object = object> extends ProbeError<Facts> {}

@@ -1,0 +1,62 @@
+import { messageOf } from '../errors.js';
+import { DOMAIN } from '../labels/keys.js';
+import { toLabelValue } from '../labels/syntax.js';
+import type { Reading, Skipped } from '../labels/types.js';
+import { ProbeError, UnavailableError } from './probe.js';
+import type { LabelValue, Probe, ProbeInput } from './probe.js';
+
+/** The one place that catches a probe's failure. */
+export async function takeReading(probe: Probe, input: ProbeInput): Promise<Omit<Reading, 'at'>> {
+  try {
+    const facts = await probe.read(input);
+    return { state: 'ok', via: probe.via?.(facts), ...labelsFrom(probe, facts) };
+  } catch (error) {
+    return {
+      state: error instanceof UnavailableError ? 'unavailable' : 'failed',
+      error: messageOf(error),
+      ...labelsFrom(probe, error instanceof ProbeError ? (error as ProbeError).known : undefined),
+    };
+  }
+}
+
+export function fullKey(key: string): string {
+  return key.includes('/') ? key : `${DOMAIN}/${key}`;
+}
+
+/** A test for the keys that a probe speaks for. */
+export function declaredBy(probe: Probe): (key: string) => boolean {
+  const keys = new Set(probe.labels.filter((label) => 'value' in label).map((l) => fullKey(l.key)));
+  const prefixes = probe.labels.filter((label) => 'members' in label).map(familyPrefix);
+  return (key) => keys.has(key) || prefixes.some((prefix) => key.startsWith(prefix));
+}
+
+function familyPrefix(family: { key: string }): string {
+  return fullKey(family.key).replace(/[A-Z_]+$/, '');
+}
+
+function labelsFrom(probe: Probe, facts: object | undefined) {
+  const labels = new Map<string, string>();
+  const unknown: string[] = [];
+  const withheld: Skipped[] = [];
+
+  const add = (key: string, value: LabelValue) => {
+    if (value === undefined) return;
+    const text = value === null ? '' : toLabelValue(String(value));
+    if (text) labels.set(key, text);
+    else unknown.push(key);
+  };
+  if (facts) {
+    for (const label of probe.labels) {
+      if ('value' in label) {
+        add(fullKey(label.key), label.value(facts));
+        continue;
+      }
+      const prefix = familyPrefix(label);
+      for (const [name, value] of label.members(facts)) add(prefix + name, value);
+      for (const { name, reason, message } of label.withheld?.(facts) ?? []) {
+        withheld.push({ key: prefix + name, source: probe.name, reason, message });
+      }
+    }
+  }
+  return { facts, labels, unknown, withheld };
+}

@@ -1,0 +1,143 @@
+// https://github.com/containerd/containerd/blob/main/docs/man/containerd-config.toml.5.md
+import path from 'node:path';
+import type { HostFiles } from '../../host/files.js';
+import { UnavailableError } from '../probe.js';
+import { containerdBinaries, tableAt, textOf, textsOf } from './config.js';
+import type { RuntimeConfig, Table } from './config.js';
+import { MAX_CONFIG_FILES, readToml } from './toml.js';
+
+const V1_PLUGIN = 'cri';
+const V2_PLUGIN = 'io.containerd.grpc.v1.cri';
+const V3_PLUGIN = 'io.containerd.cri.v1.runtime';
+const CRI_PLUGINS = [V1_PLUGIN, V2_PLUGIN, V3_PLUGIN];
+const NEWEST_CONFIG_VERSION = 4;
+const BUILT_IN = { runtimes: { runc: { runtime_type: 'io.containerd.runc.v2' } } };
+
+/**
+ * Reads a config with its imports. containerd 1 and 2 merge them differently, so when the daemon's
+ * version is unknown only what every workable reading agrees on counts.
+ */
+export function readContainerdConfig(
+  files: HostFiles,
+  file: string,
+  version?: string,
+): RuntimeConfig {
+  const documents = readWithImports(files, file);
+  const disabled = documents.flatMap((document) => textsOf(document.disabled_plugins));
+  if (disabled.some((plugin) => CRI_PLUGINS.includes(plugin))) {
+    throw new UnavailableError(`${file} disables containerd's CRI plugin`);
+  }
+  const [rootVersion = 1, ...importVersions] = documents.map(versionOf);
+  const newest = Math.max(rootVersion, ...importVersions);
+  if (!(newest <= NEWEST_CONFIG_VERSION)) throw new Error(`${file} has an unknown config version`);
+  if (newest >= 3 && rootVersion < 3)
+    throw new Error(`${file} imports a newer config version than its own`);
+
+  const major = newest >= 3 ? 2 : Number.parseInt(version ?? '', 10);
+  const readings = [
+    ...(major >= 2 ? [] : [mergeAsContainerd1(documents, newest)]),
+    ...(major === 1 ? [] : [false, true].map((lenient) => mergeAsContainerd2(documents, lenient))),
+  ]
+    .map(toConfig)
+    // CRI does not load without its default handler, so no working node reads the files that way.
+    .filter((reading) => reading.handlers.has(reading.defaultHandler));
+
+  const last = readings.at(-1);
+  if (!last) throw new Error(`${file} does not declare its default handler`);
+  const names = new Set(readings.flatMap((reading) => [...reading.handlers.keys()]));
+  const isCertain = (name: string) => readings.every((reading) => reading.handlers.has(name));
+  const sameDefault = readings.every((reading) => reading.defaultHandler === last.defaultHandler);
+  return {
+    defaultHandler: sameDefault ? last.defaultHandler : undefined,
+    handlers: new Map([...last.handlers].filter(([name]) => isCertain(name))),
+    ambiguous: [...names].filter((name) => !isCertain(name)),
+    socket: documents.map(socketOf).findLast(Boolean),
+  };
+}
+
+/** The last file that touches CRI replaces its whole table, and any handler replaces runc. */
+function mergeAsContainerd1(documents: Table[], version: number): Table[] {
+  const plugin = version === 1 ? V1_PLUGIN : V2_PLUGIN;
+  const cri = documents.map((document) => tableAt(document, 'plugins', plugin)).findLast(Boolean);
+  const section = tableAt(cri, 'containerd') ?? {};
+  return Object.keys(tableAt(section, 'runtimes') ?? {}).length > 0
+    ? [section]
+    : [BUILT_IN, section];
+}
+
+/** Files merge key by key. Only later releases are lenient about old tables in a new file. */
+function mergeAsContainerd2(documents: Table[], lenient: boolean): Table[] {
+  const sections = documents.flatMap((document) => {
+    const version = versionOf(document);
+    const plugins = [V3_PLUGIN];
+    if (version < 3 || lenient) plugins.unshift(V2_PLUGIN);
+    if (version === 1) plugins.unshift(V1_PLUGIN);
+    return plugins.map((plugin) => tableAt(document, 'plugins', plugin, 'containerd') ?? {});
+  });
+  return [BUILT_IN, ...sections];
+}
+
+/** Later sections win. */
+function toConfig(sections: Table[]) {
+  const entries = new Map<string, Table>();
+  for (const section of sections) {
+    for (const name of Object.keys(tableAt(section, 'runtimes') ?? {})) {
+      const entry = tableAt(section, 'runtimes', name);
+      entries.set(name, { ...entries.get(name), ...entry, ...tableAt(entry, 'options') });
+    }
+  }
+  return {
+    defaultHandler: sections.map((s) => textOf(s.default_runtime_name)).findLast(Boolean) ?? 'runc',
+    handlers: new Map(
+      [...entries].map(([name, e]) => [
+        name,
+        containerdBinaries(e.runtime_type, e.runtime_path, e.BinaryName),
+      ]),
+    ),
+  };
+}
+
+function versionOf(document: Table): number {
+  return Number(document.version ?? 1);
+}
+
+function socketOf(document: Table): string | undefined {
+  const table =
+    tableAt(document, 'plugins', 'io.containerd.server.v1.grpc') ?? tableAt(document, 'grpc');
+  return textOf(table?.address);
+}
+
+/** Breadth first, each file once, as containerd does. */
+function readWithImports(files: HostFiles, root: string): Table[] {
+  const queue = new Set([root]);
+  const documents: Table[] = [];
+  for (const file of queue) {
+    const document = readToml(files, file);
+    documents.push(document);
+    for (const pattern of textsOf(document.imports)) {
+      const target = path.resolve(path.dirname(file), pattern);
+      for (const match of pattern.includes('*') ? glob(files, target) : [target]) queue.add(match);
+      if (queue.size > MAX_CONFIG_FILES)
+        throw new Error(`${root} imports more than ${MAX_CONFIG_FILES} files`);
+    }
+  }
+  return documents;
+}
+
+/** Go's filepath.Glob: `*`, `?` and `[...]` within one name, dot files included. */
+function glob(files: HostFiles, pattern: string): string[] {
+  if (!/[*?[]/.test(pattern)) return files.exists(pattern) ? [pattern] : [];
+  const source = path
+    .basename(pattern)
+    .replaceAll(/[.+$(){}|]/g, '\\$&')
+    .replaceAll('?', '.')
+    .replaceAll(/\*+/g, '.*');
+  const matcher = new RegExp(`^${source}$`);
+  return glob(files, path.dirname(pattern))
+    .filter((directory) => files.stat(directory)?.isDirectory())
+    .flatMap((directory) =>
+      (files.list(directory) ?? [])
+        .filter((name) => matcher.test(name))
+        .map((name) => path.join(directory, name)),
+    );
+}
