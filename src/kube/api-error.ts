@@ -1,0 +1,33 @@
+import type { V1Status } from '@kubernetes/client-node';
+
+const MAX_MESSAGE_LENGTH = 64 * 1024;
+
+/** The API server answered, and said no. */
+export class ApiError extends Error {
+  readonly status: number;
+  /** How long the server asked us to wait, in milliseconds. */
+  readonly retryAfter: number;
+
+  constructor(status: number, body: V1Status | undefined, retryAfterHeader?: string) {
+    const detail = body?.message ? `: ${body.message.slice(0, MAX_MESSAGE_LENGTH)}` : '';
+    super(`the API server answered ${status}${detail}`);
+    this.status = status;
+    this.retryAfter = (Number(retryAfterHeader ?? body?.details?.retryAfterSeconds) || 0) * 1000;
+  }
+}
+
+/** The Node changed, went or was re-created after we read it. */
+export function isStale(error: unknown): boolean {
+  if (!(error instanceof ApiError)) return false;
+  return (
+    [404, 409].includes(error.status) ||
+    (error.status === 422 && error.message.includes('metadata.uid'))
+  );
+}
+
+/** Authorization, admission or validation turned the write down. */
+export function isRefusal(error: unknown): error is ApiError {
+  return (
+    error instanceof ApiError && [400, 403, 413, 422].includes(error.status) && !isStale(error)
+  );
+}

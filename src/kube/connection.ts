@@ -1,0 +1,131 @@
+import http from 'node:http';
+import https from 'node:https';
+import type { V1Status } from '@kubernetes/client-node';
+import manifest from '../../package.json' with { type: 'json' };
+import { messageOf } from '../errors.js';
+import { ApiError } from './api-error.js';
+import type { Credentials } from './credentials.js';
+
+// Above the 10 s that an admission webhook gets by default.
+const REQUEST_TIMEOUT_MS = 15_000;
+const IDLE_SOCKET_MS = 5000;
+
+export interface ApiRequest {
+  method?: 'GET' | 'POST' | 'PATCH';
+  path: string;
+  query?: Record<string, string>;
+  body?: object;
+  contentType?: string;
+}
+
+class TransportError extends Error {
+  /** The server had closed a kept-alive connection. */
+  readonly wasIdleSocket: boolean;
+
+  constructor(server: string, cause: unknown, wasIdleSocket = false) {
+    super(`cannot reach the API server at ${new URL(server).origin}: ${messageOf(cause)}`);
+    this.wasIdleSocket = wasIdleSocket;
+  }
+}
+
+/** JSON requests to the API server. Each has a deadline, since a frozen server gives no sign. */
+export class Connection {
+  readonly credentials: Credentials;
+  // Its pool is keyed by certificate, so a rotated one gets a new connection.
+  readonly #agent = new https.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
+
+  constructor(credentials: Credentials) {
+    this.credentials = credentials;
+  }
+
+  request<Result>(request: ApiRequest): Promise<Result> {
+    return this.#exchange(
+      request,
+      async (response) => JSON.parse(await readBody(response)) as Result,
+    );
+  }
+
+  /** The deadline covers only the headers; the caller times the rest. */
+  stream(request: ApiRequest): Promise<http.IncomingMessage> {
+    return this.#exchange(request, (response) => Promise.resolve(response));
+  }
+
+  async #exchange<Result>(
+    request: ApiRequest,
+    consume: (response: http.IncomingMessage) => Promise<Result>,
+  ) {
+    try {
+      return await this.#attempt(request, consume);
+    } catch (error) {
+      const unauthorized = error instanceof ApiError && error.status === 401;
+      if (unauthorized || error instanceof TransportError) this.credentials.forget();
+      if (!unauthorized && !(error instanceof TransportError && error.wasIdleSocket)) throw error;
+      return this.#attempt(request, consume);
+    }
+  }
+
+  async #attempt<Result>(
+    request: ApiRequest,
+    consume: (response: http.IncomingMessage) => Promise<Result>,
+  ) {
+    let outgoing: http.ClientRequest | undefined;
+    let timer: NodeJS.Timeout | undefined;
+    const deadline = new Promise<never>((_, reject) => {
+      timer = setTimeout(
+        () => reject(new Error(`no answer in ${REQUEST_TIMEOUT_MS / 1000} s`)),
+        REQUEST_TIMEOUT_MS,
+      );
+    });
+    let server: string | undefined;
+    try {
+      const access = await Promise.race([this.credentials.forRequest(), deadline]);
+      server = access.server;
+      const sent = (outgoing = this.#send(server, access.options, request));
+      const reply = new Promise<http.IncomingMessage>((resolve, reject) => {
+        sent.on('response', resolve).on('error', reject);
+      });
+      return await Promise.race([reply.then(rejectFailure).then(consume), deadline]);
+    } catch (error) {
+      if (error instanceof ApiError || server === undefined) throw error;
+      outgoing?.destroy();
+      const reset = ['ECONNRESET', 'EPIPE'].includes((error as NodeJS.ErrnoException).code ?? '');
+      throw new TransportError(server, error, reset && outgoing?.reusedSocket);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  #send(server: string, options: https.RequestOptions, request: ApiRequest): http.ClientRequest {
+    const { method = 'GET', path, query, body, contentType = 'application/json' } = request;
+    const url = new URL(server + path);
+    url.search = new URLSearchParams(query).toString();
+    const headers = {
+      ...(options.headers as http.OutgoingHttpHeaders),
+      accept: 'application/json',
+      'user-agent': `hostcaps/${manifest.version}`,
+      ...(body && { 'content-type': contentType }),
+    };
+    const transport = url.protocol === 'http:' ? http : https;
+    return transport
+      .request(url, { agent: this.#agent, ...options, method, headers })
+      .end(JSON.stringify(body));
+  }
+}
+
+async function rejectFailure(response: http.IncomingMessage): Promise<http.IncomingMessage> {
+  const { statusCode = 0, headers } = response;
+  if (statusCode >= 200 && statusCode < 300) return response;
+  // A load balancer's error page is no Status object.
+  const status = await readBody(response)
+    .then((text) => JSON.parse(text) as V1Status)
+    .catch(() => undefined);
+  throw new ApiError(statusCode, status, headers['retry-after']);
+}
+
+function readBody(response: http.IncomingMessage): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let text = '';
+    response.setEncoding('utf8').on('data', (chunk: string) => (text += chunk));
+    response.on('end', () => resolve(text)).on('error', reject);
+  });
+}

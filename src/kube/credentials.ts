@@ -1,0 +1,131 @@
+import fs from 'node:fs';
+import type { RequestOptions } from 'node:https';
+import path from 'node:path';
+import { KubeConfig, type Cluster, type User } from '@kubernetes/client-node';
+import { load } from 'js-yaml';
+import { messageOf, UsageError } from '../errors.js';
+
+/** The kubeconfig does not exist yet, as during a kubelet's TLS bootstrap. */
+export class MissingKubeconfigError extends UsageError {}
+
+interface Loaded {
+  /** The files' contents when they were parsed. */
+  texts: string;
+  config: KubeConfig;
+  cluster: Cluster;
+  user: User;
+  tokenFile: string | undefined;
+}
+
+/** Who we are and where the cluster is. Files are read for each request, so rotation just works. */
+export class Credentials {
+  /** Empty in a pod that uses its ServiceAccount. */
+  readonly #files: string[];
+  #loaded: Loaded | undefined;
+
+  /** Not `loadFromDefault`, which prefers ~/.kube/config in a pod and falls back to localhost. */
+  constructor(kubeconfig: string | undefined) {
+    const inHome = path.join(process.env.HOME ?? '/root', '.kube', 'config');
+    if (kubeconfig) this.#files = kubeconfig.split(path.delimiter).filter(Boolean);
+    else if (process.env.KUBERNETES_SERVICE_HOST) this.#files = [];
+    else if (fs.existsSync(inHome)) this.#files = [inHome];
+    else {
+      throw new UsageError(
+        'no cluster is configured: pass --kubeconfig, set KUBECONFIG or run in a pod. ' +
+          "To see this host's labels without a cluster, run hostcaps --print",
+      );
+    }
+  }
+
+  /** `agent` is set only where the kubeconfig asks for a proxy or for plain HTTP. */
+  async forRequest(): Promise<{ server: string; options: RequestOptions }> {
+    const { config, cluster, user, tokenFile } = this.#load();
+    const options: RequestOptions = {};
+    const token = tokenFile && fs.readFileSync(tokenFile, 'utf8').trim();
+    if (token) Object.assign(user, { token });
+    await config.applyToHTTPSOptions(options);
+    // The library's own agent keeps presenting the first client certificate that it saw.
+    if (!cluster.proxyUrl && cluster.server.startsWith('https:')) delete options.agent;
+    return { server: cluster.server, options };
+  }
+
+  /** Drops what the library has cached: an exec plugin's token, a proxy agent's certificate. */
+  forget(): void {
+    this.#loaded = undefined;
+  }
+
+  #load(): Loaded {
+    const present = this.#files.filter((file) => fs.statSync(file, { throwIfNoEntry: false }));
+    const name = `kubeconfig ${this.#files.join(path.delimiter)}`;
+    if (this.#files.length > 0 && present.length === 0) {
+      throw new MissingKubeconfigError(`${name} does not exist`);
+    }
+    try {
+      const files = present.map((file) => ({ file, text: fs.readFileSync(file, 'utf8') }));
+      const texts = JSON.stringify(files);
+      if (this.#loaded?.texts !== texts)
+        this.#loaded = { texts, ...select(files.length > 0 ? merge(files) : inCluster()) };
+      return this.#loaded;
+    } catch (error) {
+      // A YAML error goes on to quote the file, which holds secrets.
+      throw new UsageError(`${name}: ${messageOf(error).split('\n')[0]}`);
+    }
+  }
+}
+
+interface Parsed {
+  config: KubeConfig;
+  tokenFiles: Map<User, string>;
+}
+
+function inCluster(): Parsed {
+  const config = new KubeConfig();
+  config.loadFromCluster();
+  // The library would keep an expired token for up to a minute.
+  const tokenFiles = new Map(
+    config.users.map((user) => [user, String(user.authProvider.config.tokenFile)]),
+  );
+  for (const user of config.users) Object.assign(user, { authProvider: undefined });
+  return { config, tokenFiles };
+}
+
+/** The first file to define a name wins, as with kubectl. */
+function merge(files: { file: string; text: string }[]): Parsed {
+  const config = new KubeConfig();
+  const tokenFiles = new Map<User, string>();
+  for (const { file, text } of files) {
+    const part = new KubeConfig();
+    part.loadFromString(text);
+    part.makePathsAbsolute(path.dirname(file));
+    config.clusters.push(...part.clusters);
+    config.users.push(...part.users);
+    config.contexts.push(...part.contexts);
+    config.currentContext ||= part.currentContext;
+
+    // The library ignores this key.
+    if (!text.includes('tokenFile')) continue;
+    const { users } = load(text) as { users?: { user?: { tokenFile?: string } }[] };
+    for (const [index, user] of part.users.entries()) {
+      const tokenFile = users?.[index]?.user?.tokenFile;
+      if (tokenFile) tokenFiles.set(user, path.resolve(path.dirname(file), tokenFile));
+    }
+  }
+  return { config, tokenFiles };
+}
+
+function select({ config, tokenFiles }: Parsed): Omit<Loaded, 'texts'> {
+  const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
+  if (!cluster)
+    throw new Error('its current context names no cluster; hostcaps --print needs none');
+  if (!user) throw new Error('its current context names no user');
+  if (user.exec) {
+    // The library omits this variable, and plugins choose their reply's format by it.
+    const value = JSON.stringify({
+      kind: 'ExecCredential',
+      apiVersion: user.exec.apiVersion,
+      spec: { interactive: false },
+    });
+    user.exec.env = [...(user.exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value }];
+  }
+  return { config, cluster, user, tokenFile: tokenFiles.get(user) };
+}

@@ -1,0 +1,39 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { NodeClient, Sighting } from './node-client.js';
+import type { NodeView } from './node-view.js';
+
+/** The newest that we know of the Node, from reads, the watch and the replies to our writes. */
+export class NodeMirror {
+  readonly client: NodeClient;
+  /** Called when something that the agent cares about changes; a kubelet's heartbeat is not that. */
+  onChange: (() => void) | undefined;
+  #latest: Sighting | undefined;
+
+  constructor(client: NodeClient) {
+    this.client = client;
+  }
+
+  get node(): NodeView | undefined {
+    return this.#latest?.node;
+  }
+
+  /** Returns the version to watch from. A read always counts: a restored etcd goes back in time. */
+  async read(): Promise<string> {
+    const sighting = await this.client.read();
+    this.#replace(sighting);
+    return sighting.resourceVersion;
+  }
+
+  /** The watch can trail a read or a write, so an older sighting is dropped. */
+  update(sighting: Sighting): void {
+    if (!(Number(sighting.resourceVersion) <= Number(this.#latest?.resourceVersion)))
+      this.#replace(sighting);
+  }
+
+  #replace(sighting: Sighting): void {
+    const content = (node: NodeView | undefined) => node && { ...node, resourceVersion: '' };
+    const changed = !this.#latest || !isDeepStrictEqual(content(this.node), content(sighting.node));
+    this.#latest = sighting;
+    if (changed) this.onChange?.();
+  }
+}

@@ -1,0 +1,43 @@
+import type { Readable } from 'node:stream';
+import type { V1Node, V1Status } from '@kubernetes/client-node';
+import { ApiError } from './api-error.js';
+import type { Sighting } from './node-client.js';
+import { toNodeView } from './node-view.js';
+
+// The server sends a bookmark about once a minute.
+const SILENCE_LIMIT_MS = 100_000;
+
+type WatchEvent =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: V1Node }
+  | { type: 'ERROR'; object: V1Status };
+
+/** Follows the Node until the server ends the watch, and returns the version to resume from. */
+export async function readWatch(
+  stream: Readable,
+  from: string,
+  onChange: (sighting: Sighting) => void,
+) {
+  const silence = setTimeout(
+    () => stream.destroy(new Error(`the watch was silent for ${SILENCE_LIMIT_MS / 1000} s`)),
+    SILENCE_LIMIT_MS,
+  );
+  let resourceVersion = from;
+  let unfinished = '';
+  try {
+    for await (const chunk of stream.setEncoding('utf8') as AsyncIterable<string>) {
+      silence.refresh();
+      const lines = (unfinished + chunk).split('\n');
+      unfinished = lines.pop() ?? '';
+      for (const line of lines) {
+        const { type, object } = JSON.parse(line) as WatchEvent;
+        if (type === 'ERROR') throw new ApiError(object.code ?? 500, object);
+        resourceVersion = object.metadata?.resourceVersion ?? resourceVersion;
+        if (type === 'BOOKMARK') continue;
+        onChange({ node: type === 'DELETED' ? undefined : toNodeView(object), resourceVersion });
+      }
+    }
+    return resourceVersion;
+  } finally {
+    clearTimeout(silence);
+  }
+}
