@@ -1,0 +1,68 @@
+import { ApiError } from '../kube/api-error.js';
+import type { NodeMirror } from '../kube/node-mirror.js';
+import { readWatch } from '../kube/node-watch.js';
+import type { Log } from './log.js';
+import { NodeMissingError, Reconciler, type ReconcilerParts } from './reconciler.js';
+import { Retry } from './retry.js';
+import { now, waitUntil } from './time.js';
+
+/** A watch that ends sooner than this counts as a failure, so that nothing can make us spin. */
+const HEALTHY_WATCH_MS = 5000;
+
+/** Keeps the Node true until the process ends. The mirror has been read, at `resourceVersion`. */
+export async function keepNodeTrue(
+  parts: ReconcilerParts,
+  resourceVersion: string,
+): Promise<never> {
+  const { mirror, sources, log } = parts;
+  const reconciler = new Reconciler(parts);
+  const retry = new Retry('update the Node', log);
+  let watching: Promise<never> | undefined;
+  let wasMissing = false;
+
+  for (;;) {
+    const woken = new Promise<void>((resolve) => (mirror.onChange = sources.onReading = resolve));
+    try {
+      await reconciler.reconcile();
+      retry.succeeded();
+      wasMissing = false;
+    } catch (error) {
+      if (!(error instanceof NodeMissingError)) {
+        await retry.afterFailure(error);
+        continue;
+      }
+      if (!wasMissing)
+        log('info', 'waiting for the Node to be registered', { node: mirror.client.name });
+      wasMissing = true;
+    } finally {
+      // Only now, so that its handshake does not compete with the first write.
+      watching ??= follow(mirror, resourceVersion, log);
+    }
+    await waitUntil(sources.nextDue, woken);
+  }
+}
+
+async function follow(mirror: NodeMirror, from: string, log: Log): Promise<never> {
+  const retry = new Retry('watch the Node', log);
+  let resourceVersion: string | undefined = from;
+  log('info', 'watching the Node', { node: mirror.client.name });
+  for (;;) {
+    const started = now();
+    const lasted = () => now() - started >= HEALTHY_WATCH_MS;
+    let healthy: NodeJS.Timeout | undefined;
+    try {
+      resourceVersion ??= await mirror.read();
+      const stream = await mirror.client.openWatch(resourceVersion);
+      healthy = setTimeout(() => retry.succeeded(), HEALTHY_WATCH_MS);
+      resourceVersion = await readWatch(stream, resourceVersion, (sighting) =>
+        mirror.update(sighting),
+      );
+      if (!lasted()) throw new Error('the server ended the watch at once');
+    } catch (error) {
+      clearTimeout(healthy);
+      resourceVersion = undefined;
+      const isRoutineExpiry = error instanceof ApiError && error.status === 410 && lasted();
+      if (!isRoutineExpiry) await retry.afterFailure(error);
+    }
+  }
+}

@@ -1,0 +1,23 @@
+import type { Log } from '../agent/log.js';
+import { Reconciler } from '../agent/reconciler.js';
+import { Sources, type SourceSettings } from '../agent/sources.js';
+import { connect } from './connect.js';
+import type { Options } from './options.js';
+
+export async function once(options: Options, settings: SourceSettings, log: Log): Promise<void> {
+  const sources = new Sources(settings);
+  sources.startDue();
+  const { mirror } = await connect(options);
+  const reconciler = new Reconciler({
+    mirror,
+    sources,
+    log,
+    config: { ...settings.config, removalGrace: 0 },
+  });
+
+  // Fast sources go first. The second pass writes only if a slow one has news.
+  await reconciler.reconcile();
+  await sources.finished();
+  await reconciler.reconcile();
+  await reconciler.reporter.sent();
+}

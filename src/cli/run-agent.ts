@@ -1,0 +1,40 @@
+import type { Log } from '../agent/log.js';
+import { keepNodeTrue } from '../agent/loop.js';
+import { Retry } from '../agent/retry.js';
+import { Sources, type SourceSettings } from '../agent/sources.js';
+import { UsageError } from '../errors.js';
+import { MissingKubeconfigError } from '../kube/credentials.js';
+import { connect } from './connect.js';
+import type { Options } from './options.js';
+
+/** Stopping writes nothing, and each write is atomic, so there is nothing to wind down. */
+export async function runAgent(
+  options: Options,
+  settings: SourceSettings,
+  log: Log,
+): Promise<void> {
+  const stopped = new Promise<string>((resolve) =>
+    process.on('SIGTERM', resolve).on('SIGINT', resolve),
+  );
+  const signal = await Promise.race([stopped, start(options, settings, log)]);
+  log('info', 'stopping; labels stay on the Node', { signal });
+}
+
+async function start(options: Options, settings: SourceSettings, log: Log): Promise<never> {
+  const sources = new Sources(settings);
+  sources.startDue();
+  const { mirror, resourceVersion } = await connectPatiently(options, log);
+  return keepNodeTrue({ mirror, sources, config: settings.config, log }, resourceVersion);
+}
+
+async function connectPatiently(options: Options, log: Log) {
+  const retry = new Retry('read the Node', log);
+  for (;;) {
+    try {
+      return await connect(options);
+    } catch (error) {
+      if (error instanceof UsageError && !(error instanceof MissingKubeconfigError)) throw error;
+      await retry.afterFailure(error);
+    }
+  }
+}
