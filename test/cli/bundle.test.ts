@@ -1,0 +1,78 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'ava';
+import { compile } from '../../src/code-cache.js';
+import { createHostTree } from '../helpers/host-tree.js';
+import { PROGRAM, temporaryFile } from '../helpers/paths.js';
+import { runProgram } from '../helpers/program.js';
+import { startHttpServer } from '../helpers/servers.js';
+
+// Each is a piece of text that only that library has.
+const LIBRARIES = {
+  '@kubernetes/client-node': 'inClusterContext',
+  winston: '[winston]',
+  'js-yaml': 'YAMLException',
+  'smol-toml': 'Invalid TOML document',
+  systeminformation: 'swaptotal',
+  undici: 'UND_ERR_CONNECT_TIMEOUT',
+  'openid-client': 'OAUTH_INVALID_RESPONSE',
+};
+
+async function librariesLoaded(t, options) {
+  const list = temporaryFile(t, '');
+  const spy = temporaryFile(
+    t,
+    `const fs = require('node:fs'), read = fs.readFileSync;
+    fs.readFileSync = (file, ...rest) => (fs.appendFileSync(${JSON.stringify(list)}, file + '\\n'), read(file, ...rest));`,
+    'spy.cjs',
+  );
+  await runProgram(t, { ...options, env: { NODE_OPTIONS: `--require ${spy}` } });
+  const files = fs
+    .readFileSync(list, 'utf8')
+    .split('\n')
+    .filter((file) => file.endsWith('.cjs'));
+  const code = files.map((file) => fs.readFileSync(file, 'utf8')).join('');
+  return Object.keys(LIBRARIES).filter((name) => code.includes(LIBRARIES[name]));
+}
+
+test('--print loads only what the host calls for', async (t) => {
+  t.deepEqual(await librariesLoaded(t, { host: createHostTree(t), args: ['--print'] }), []);
+  const host = createHostTree(t, { 'etc/containerd/config.toml': '' });
+  t.deepEqual(await librariesLoaded(t, { host, config: {}, args: ['--print'] }), [
+    'js-yaml',
+    'smol-toml',
+  ]);
+});
+
+test('an OIDC kubeconfig loads its library on demand, and never undici', async (t) => {
+  const { url } = await startHttpServer(t, (_, response) => response.writeHead(404).end());
+  const argsFor = (user) => {
+    const config = {
+      'current-context': 'a',
+      contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
+      clusters: [{ name: 'a', cluster: { server: url, 'insecure-skip-tls-verify': true } }],
+      users: [{ name: 'a', user }],
+    };
+    return ['--once', '--node-name', 'a', '--kubeconfig', temporaryFile(t, JSON.stringify(config))];
+  };
+  const host = createHostTree(t);
+  const usual = ['@kubernetes/client-node', 'winston', 'js-yaml'];
+  t.deepEqual(await librariesLoaded(t, { host, args: argsFor({ token: 'a' }) }), usual);
+  const config = {
+    'id-token': 'expired',
+    'client-id': 'a',
+    'refresh-token': 'a',
+    'idp-issuer-url': url,
+  };
+  t.deepEqual(
+    await librariesLoaded(t, {
+      host,
+      args: argsFor({ 'auth-provider': { name: 'oidc', config } }),
+    }),
+    [...usual, 'openid-client'],
+  );
+});
+
+test('V8 accepts the bytecode that the build wrote', (t) => {
+  t.false(compile(path.join(path.dirname(PROGRAM), 'main.cjs')).cachedDataRejected);
+});

@@ -1,0 +1,57 @@
+import test from 'ava';
+import { createHostTree } from '../helpers/host-tree.js';
+import { FIRMWARE, startAws } from '../helpers/metadata-servers.js';
+import { temporaryFile } from '../helpers/paths.js';
+import { printJson, runProgram } from '../helpers/program.js';
+
+for (const [args, message] of [
+  [[], /no cluster is configured.*hostcaps --print/],
+  [['--once'], /no cluster is configured/],
+  [['--prnt'], /Did you mean --print/],
+  [['stray'], /too many arguments|unknown command/],
+  [['--print', '--once'], /cannot be used with/],
+  [['-o', 'json'], /--output needs --print/],
+  [['--print', '-o', 'xml'], /table, json, yaml, labels/],
+  [['--print', '--cloud', 'awss'], /auto, none, aws/],
+  [['--print', '--host-root', '/nonexistent'], /not a directory/],
+  [['--print', '--metadata-url', 'http://127.0.0.1:1/latest'], /plain HTTP origin/],
+  [['--print', '--cri-socket', 'tcp://127.0.0.1:1'], /Unix socket/],
+  [['--print', '--config', '/nonexistent'], /no such file/],
+  [['--node-name', 'a,metadata.name=b'], /only lower-case/],
+]) {
+  test(`exits 2: hostcaps ${args.join(' ')}`, async (t) => {
+    const { code, stdout, stderr } = await runProgram(t, { host: createHostTree(t), args });
+    t.deepEqual([code, stdout], [2, '']);
+    t.regex(stderr, message);
+  });
+}
+
+test('a broken kubeconfig is named and not quoted', async (t) => {
+  const kubeconfig = temporaryFile(t, 'users:\n- user: {token: secret\n');
+  const { code, stderr } = await runProgram(t, {
+    host: createHostTree(t),
+    args: ['--kubeconfig', kubeconfig],
+  });
+  t.is(code, 2);
+  t.true(stderr.includes(kubeconfig));
+  t.notRegex(stderr, /secret/);
+});
+
+test('a flag beats its variable, which beats the config file', async (t) => {
+  const options = {
+    host: createHostTree(t, FIRMWARE.aws),
+    metadata: await startAws(t),
+    config: { probes: { disable: ['cloud'] } },
+  };
+  const stateWith = async (env, args = []) =>
+    (await printJson(t, { ...options, env, args })).sources.cloud.state;
+  t.is(await stateWith({ HOSTCAPS_CLOUD: '' }), 'disabled');
+  t.is(await stateWith({ HOSTCAPS_CLOUD: ' AWS ' }), 'ok');
+  t.is(await stateWith({ HOSTCAPS_CLOUD: 'aws' }, ['--cloud', 'none']), 'disabled');
+});
+
+test('--help and --version go to stdout', async (t) => {
+  const run = (flag) => runProgram(t, { host: createHostTree(t), args: [flag] });
+  t.regex((await run('--help')).stdout, /HOSTCAPS_HOST_ROOT[^]*Examples:/);
+  t.regex((await run('--version')).stdout, /^\d+\.\d+\.\d+\n$/);
+});

@@ -1,0 +1,31 @@
+import { Host } from '../../src/host/host.js';
+import { takeReading } from '../../src/probes/reading.js';
+
+// Port 0 cannot be dialled.
+const NO_METADATA = 'http://127.0.0.1:0';
+
+/** Runs one probe on a tree that the test made. Its labels come as a plain object. */
+export async function read(
+  probe,
+  tree,
+  {
+    metadata,
+    cloud = 'auto',
+    criSocket,
+    kubelet,
+    lastVia,
+    lastSkipped = [],
+    inPod = false,
+  }: any = {},
+) {
+  const reading = await takeReading(probe, {
+    host: new Host({ root: tree.root, inPod, metadataUrl: metadata?.url ?? NO_METADATA }),
+    options: { cloud, criSocket },
+    node: (kubelet || lastVia) && {
+      kubelet: { runtimeHandlers: [], ...kubelet },
+      lastVia,
+      lastSkipped,
+    },
+  });
+  return { ...reading, labels: Object.fromEntries(reading.labels) };
+}

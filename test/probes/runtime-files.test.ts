@@ -1,0 +1,214 @@
+import { execFileSync } from 'node:child_process';
+import path from 'node:path';
+import test from 'ava';
+import { parse } from 'smol-toml';
+import { runtime } from '../../src/probes/runtime/runtime.js';
+import { CONTAINERD } from '../helpers/containerd.js';
+import { containerdConfig, createHostTree, link } from '../helpers/host-tree.js';
+import { read } from '../helpers/probe.js';
+import { testIf } from '../helpers/requires.js';
+
+const CONFIG = 'etc/containerd/config.toml';
+const V2 = '"io.containerd.grpc.v1.cri"';
+const V3 = '"io.containerd.cri.v1.runtime"';
+const handler = (plugin, name, body = 'runtime_type = "io.containerd.runc.v2"') =>
+  `[plugins.${plugin}.containerd.runtimes.${name}]\n${body}\n`;
+
+const readWith = (t, files, version?) =>
+  read(runtime, createHostTree(t, files), {
+    kubelet: version && { containerRuntimeVersion: version },
+  });
+const handlersOf = async (...args) => (await readWith(...args)).facts.handlers;
+const withheldOf = async (...args) =>
+  (await readWith(...args)).withheld.map(({ key, reason }) => `${key.split('/')[1]} ${reason}`);
+
+test('reads containerd config versions 1 to 4', async (t) => {
+  for (const [header, plugin] of [
+    ['', 'cri'],
+    ['version = 2', V2],
+    ['version = 3', V3],
+    ['version = 4', V3],
+  ]) {
+    const text = `\uFEFF${header}\n[plugins.${plugin}.containerd]\ndefault_runtime_name = "crun"\n${handler(plugin, 'crun')}${handler(plugin, 'runc')}`;
+    t.deepEqual(
+      (await readWith(t, { [CONFIG]: text.replaceAll('\n', ' \r\n') })).labels,
+      {
+        'hostcaps.dev/runtime.name': 'containerd',
+        'hostcaps.dev/runtime.default-handler': 'crun',
+        'runtime.hostcaps.dev/crun': 'true',
+        'runtime.hostcaps.dev/runc': 'true',
+      },
+      header,
+    );
+  }
+});
+
+test("finds each distribution's config, ahead of Docker's containerd", async (t) => {
+  for (const file of [
+    'var/lib/rancher/k3s/agent/etc/containerd/config.toml',
+    'var/lib/rancher/rke2/agent/etc/containerd/config.toml',
+    'etc/k0s/containerd.toml',
+    'var/snap/microk8s/current/args/containerd.toml',
+    'etc/cri/containerd.toml',
+  ]) {
+    t.deepEqual(
+      await handlersOf(t, {
+        [CONFIG]: 'disabled_plugins = ["cri"]',
+        [file]: containerdConfig('runc', 'spin'),
+      }),
+      ['runc', 'spin'],
+      file,
+    );
+  }
+});
+
+test('follows imports: globs, absolute and relative paths, and cycles', async (t) => {
+  const files = {
+    [CONFIG]: 'version = 3\nimports = ["/etc/containerd/conf.d/*.toml", "/none/*.toml"]',
+    'etc/containerd/conf.d/a.toml': `version = 3\nimports = ["../extra", "../config.toml"]\n${handler(V3, 'a')}`,
+    'etc/containerd/conf.d/b.toml': handler(V3, 'b'),
+    'etc/containerd/conf.d/c.toml.bak': handler(V3, 'c'),
+    'etc/containerd/extra': link('/opt/extra'),
+    'opt/extra': containerdConfig('d'),
+  };
+  t.deepEqual(await handlersOf(t, files), ['a', 'b', 'd', 'runc']);
+});
+
+const IMPORTING = {
+  [CONFIG]: `imports = ["import.toml"]\n${containerdConfig('runc', 'crun')}`,
+  'etc/containerd/import.toml': containerdConfig('runc', 'kata'),
+};
+
+test('merges as the version in use does, and vouches only for what is certain without one', async (t) => {
+  t.deepEqual(await handlersOf(t, IMPORTING, 'containerd://1.7.2'), ['kata', 'runc']);
+  t.deepEqual(await handlersOf(t, IMPORTING, 'containerd://2.1.4'), ['crun', 'kata', 'runc']);
+  t.deepEqual(await handlersOf(t, IMPORTING), ['kata', 'runc']);
+  t.deepEqual(await withheldOf(t, IMPORTING), ['crun ambiguous']);
+  t.true((await readWith(t, IMPORTING)).unknown.includes('runtime.hostcaps.dev/crun'));
+  // containerd 1 would lose its default handler here, so this is containerd 2.
+  t.deepEqual(
+    await handlersOf(t, { ...IMPORTING, 'etc/containerd/import.toml': containerdConfig('kata') }),
+    ['crun', 'kata', 'runc'],
+  );
+});
+
+testIf(CONTAINERD)('agrees with what a real containerd makes of the same files', async (t) => {
+  const version = /\sv?(\d+\.\d+\.\d+)/.exec(
+    execFileSync('containerd', ['--version'], { encoding: 'utf8' }),
+  )[1];
+  for (const files of [
+    { [CONFIG]: '' },
+    { [CONFIG]: handler('cri', 'runc') + handler('cri', 'old') },
+    {
+      [CONFIG]: `version = 2\n[plugins.${V2}.containerd]\ndefault_runtime_name = "nvidia"\n${handler(V2, 'nvidia')}`,
+    },
+    IMPORTING,
+    {
+      ...IMPORTING,
+      'etc/containerd/import.toml': `version = 2\n[plugins.${V2}]\nsandbox_image = "pause"`,
+    },
+  ]) {
+    const tree = createHostTree(t, files);
+    const dump = execFileSync(
+      'containerd',
+      ['--config', path.join(tree.root, CONFIG), 'config', 'dump'],
+      { encoding: 'utf8', stdio: 'pipe' },
+    );
+    const { runtimes } = Object.values(parse(dump).plugins).find(
+      (plugin) => plugin.containerd,
+    ).containerd;
+    t.deepEqual(
+      await handlersOf(t, files, `containerd://${version}`),
+      Object.keys(runtimes).toSorted(),
+      JSON.stringify(files),
+    );
+  }
+});
+
+test('files that cannot be trusted give no handler, and are never quoted', async (t) => {
+  for (const [text, state, error] of [
+    ['password = "secret', 'failed', /config.toml is not valid TOML at line 1, column \d+$/],
+    ['imports = ["/missing.toml"]', 'failed', /^\/missing.toml is missing$/],
+    ['version = 5', 'failed', /unknown config version/],
+    [
+      `version = 3\n[plugins.${V3}.containerd]\ndefault_runtime_name = "ghost"`,
+      'failed',
+      /default handler/,
+    ],
+    ['version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri"]', 'unavailable', /disables/],
+    [
+      containerdConfig('runc', ...Array.from({ length: 256 }, (_, n) => `h${n}`)),
+      'failed',
+      /more than 256 handlers/,
+    ],
+    [null, 'unavailable', /found no container runtime/],
+  ]) {
+    const reading = await readWith(t, { [CONFIG]: text });
+    t.deepEqual([reading.state, reading.labels], [state, {}]);
+    t.regex(reading.error, error);
+  }
+});
+
+test("reads CRI-O's drop-ins in order, at any depth and with any extension", async (t) => {
+  const files = {
+    'etc/crio/crio.conf': '[crio.runtime]\ndefault_runtime = "runc"\n[crio.runtime.runtimes.runc]',
+    'etc/crio/crio.conf.d/10-a.conf': '[crio.runtime]\ndefault_runtime = "kata"',
+    'etc/crio/crio.conf.d/20-b/deep':
+      '[crio.runtime]\ndefault_runtime = "crun"\n[crio.runtime.runtimes.kata]',
+    [CONFIG]: containerdConfig('runc'),
+  };
+  t.like((await readWith(t, files)).facts, {
+    name: 'cri-o',
+    defaultHandler: 'crun',
+    handlers: ['crun', 'kata', 'runc'],
+  });
+  t.is((await readWith(t, files, 'containerd://2.1.4')).facts.name, 'containerd');
+});
+
+test("CRI-O's built-in handler depends on its version", async (t) => {
+  const files = { 'etc/crio/crio.conf.d/kata': '[crio.runtime.runtimes.kata]' };
+  t.deepEqual(await handlersOf(t, files, 'cri-o://1.29.1'), ['kata', 'runc']);
+  t.deepEqual(await handlersOf(t, files, 'cri-o://1.31.0'), ['crun', 'kata']);
+  t.deepEqual(await handlersOf(t, files), ['kata']);
+});
+
+const MANY_BINARIES = {
+  [CONFIG]:
+    containerdConfig('runc', 'Ghost_x') +
+    handler(V2, 'runsc', 'runtime_type = "io.containerd.runsc.v1"') +
+    handler(V2, 'spin', 'runtime_type = "io.containerd.spin.v2"') +
+    handler(
+      V2,
+      'kata',
+      'runtime_type = "io.containerd.kata.v2"\nruntime_path = "/opt/kata/bin/shim"',
+    ) +
+    handler(
+      V2,
+      'crun',
+      'runtime_type = "io.containerd.runc.v2"\noptions = { BinaryName = "crun" }',
+    ),
+  'usr/local/bin/containerd-shim-spin-v2': '',
+};
+
+test('withholds a handler whose binary is missing, but only where the default shim is visible', async (t) => {
+  t.deepEqual(await withheldOf(t, MANY_BINARIES), ['Ghost_x invalid']);
+  const files = { ...MANY_BINARIES, 'usr/bin/containerd-shim-runc-v2': '' };
+  t.deepEqual(await handlersOf(t, files), ['runc', 'spin']);
+  t.deepEqual(await withheldOf(t, files), [
+    'Ghost_x invalid',
+    'crun missing-binary',
+    'kata missing-binary',
+    'runsc missing-binary',
+  ]);
+});
+
+test('a shim on disk is no handler', async (t) => {
+  t.deepEqual(
+    await handlersOf(t, {
+      [CONFIG]: containerdConfig('runc'),
+      'dev/kvm': '',
+      'usr/bin/containerd-shim-kata-v2': '',
+    }),
+    ['runc'],
+  );
+});
