@@ -1,10 +1,10 @@
+import { messageOf } from '../errors.js';
 import { ApiError } from '../kube/api-error.js';
-import type { NodeMirror } from '../kube/node-mirror.js';
 import { readWatch } from '../kube/node-watch.js';
-import type { Log } from './log.js';
 import { NodeMissingError, Reconciler, type ReconcilerParts } from './reconciler.js';
 import { Retry } from './retry.js';
 import { now, waitUntil } from './time.js';
+import type { Vitals } from './vitals.js';
 
 /** A watch that ends sooner than this counts as a failure, so that nothing can make us spin. */
 const HEALTHY_WATCH_MS = 5000;
@@ -12,6 +12,7 @@ const HEALTHY_WATCH_MS = 5000;
 /** Keeps the Node true until the process ends. The mirror has been read, at `resourceVersion`. */
 export async function keepNodeTrue(
   parts: ReconcilerParts,
+  vitals: Vitals,
   resourceVersion: string,
 ): Promise<never> {
   const { mirror, sources, log } = parts;
@@ -23,10 +24,11 @@ export async function keepNodeTrue(
   for (;;) {
     const woken = new Promise<void>((resolve) => (mirror.onChange = sources.onReading = resolve));
     try {
-      await reconciler.reconcile();
+      vitals.succeeded(await reconciler.reconcile());
       retry.succeeded();
       wasMissing = false;
     } catch (error) {
+      vitals.failed(messageOf(error));
       if (!(error instanceof NodeMissingError)) {
         await retry.afterFailure(error);
         continue;
@@ -36,13 +38,17 @@ export async function keepNodeTrue(
       wasMissing = true;
     } finally {
       // Only now, so that its handshake does not compete with the first write.
-      watching ??= follow(mirror, resourceVersion, log);
+      watching ??= follow(parts, vitals, resourceVersion);
     }
     await waitUntil(sources.nextDue, woken);
   }
 }
 
-async function follow(mirror: NodeMirror, from: string, log: Log): Promise<never> {
+async function follow(
+  { mirror, log }: ReconcilerParts,
+  vitals: Vitals,
+  from: string,
+): Promise<never> {
   const retry = new Retry('watch the Node', log);
   let resourceVersion: string | undefined = from;
   log('info', 'watching the Node', { node: mirror.client.name });
@@ -53,6 +59,7 @@ async function follow(mirror: NodeMirror, from: string, log: Log): Promise<never
     try {
       resourceVersion ??= await mirror.read();
       const stream = await mirror.client.openWatch(resourceVersion);
+      vitals.watchStatus(undefined);
       healthy = setTimeout(() => retry.succeeded(), HEALTHY_WATCH_MS);
       resourceVersion = await readWatch(stream, resourceVersion, (sighting) =>
         mirror.update(sighting),
@@ -62,7 +69,9 @@ async function follow(mirror: NodeMirror, from: string, log: Log): Promise<never
       clearTimeout(healthy);
       resourceVersion = undefined;
       const isRoutineExpiry = error instanceof ApiError && error.status === 410 && lasted();
-      if (!isRoutineExpiry) await retry.afterFailure(error);
+      if (isRoutineExpiry) continue;
+      vitals.watchStatus(messageOf(error));
+      await retry.afterFailure(error);
     }
   }
 }

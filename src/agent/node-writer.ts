@@ -20,32 +20,26 @@ export class NodeWriter {
   /** The server's reason for each refused edit. */
   readonly refusals = new Map<string, string>();
   readonly #client: NodeClient;
-  readonly #retryAfter: number;
-  #retryAt = Infinity;
+  #refusedAt = 0;
 
-  /** Refused edits are tried again after `retryAfter` milliseconds, in case a policy has changed. */
-  constructor(client: NodeClient, retryAfter: number) {
+  constructor(client: NodeClient) {
     this.#client = client;
-    this.#retryAfter = retryAfter;
+  }
+
+  /** Refused edits get another try, in case a policy has changed. */
+  forgetRefusalsOlderThan(milliseconds: number): void {
+    if (now() - this.#refusedAt >= milliseconds) this.refusals.clear();
   }
 
   plan(input: NodePlanInput): NodePlan {
-    if (now() >= this.#retryAt) {
-      this.refusals.clear();
-      this.#retryAt = Infinity;
-    }
     return planWithout(input, (id) => this.refusals.has(id));
   }
 
   /** Returns the plan that the server took, which lacks what it refused, and the Node after it. */
-  async write(
-    input: NodePlanInput,
-    plan: NodePlan,
-    options = { dryRun: false },
-  ): Promise<[NodePlan, NodeView]> {
+  async write(input: NodePlanInput, plan: NodePlan): Promise<[NodePlan, NodeView]> {
     if (!plan.write) return [plan, input.node];
     try {
-      return [plan, await this.#client.write(input.node, plan.write, options)];
+      return [plan, await this.#client.write(input.node, plan.write)];
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const edits: Edit[] = plan.changes.map((change) => ({
@@ -56,8 +50,8 @@ export class NodeWriter {
       const blamed = await blame(error, edits, (subset) => this.#dryRun(input, subset));
       if (blamed.length === 0) throw error;
       for (const [id, reason] of blamed) this.refusals.set(id, reason);
-      this.#retryAt = now() + this.#retryAfter;
-      return this.write(input, this.plan(input), options);
+      this.#refusedAt = now();
+      return this.write(input, this.plan(input));
     }
   }
 

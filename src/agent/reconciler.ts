@@ -1,4 +1,3 @@
-import type { Config } from '../config/config.js';
 import { isStale } from '../kube/api-error.js';
 import type { NodeMirror } from '../kube/node-mirror.js';
 import type { NodeView } from '../kube/node-view.js';
@@ -6,7 +5,7 @@ import { FIELD_MANAGER } from '../labels/keys.js';
 import type { Plan } from '../labels/plan.js';
 import type { Log } from './log.js';
 import { NodeWriter } from './node-writer.js';
-import { Reporter } from './reporter.js';
+import { Reporter, type Outcome } from './reporter.js';
 import type { Sources } from './sources.js';
 import { sleep } from './time.js';
 import { WriteLimit } from './write-limit.js';
@@ -25,7 +24,6 @@ export class NodeMissingError extends Error {
 export interface ReconcilerParts {
   mirror: NodeMirror;
   sources: Sources;
-  config: Config;
   log: Log;
 }
 
@@ -39,18 +37,18 @@ export class Reconciler {
   #lastWritten: NodeView | undefined;
 
   constructor(parts: ReconcilerParts) {
-    const { mirror, config, log } = parts;
+    const { mirror, log } = parts;
     this.#parts = parts;
-    this.#writer = new NodeWriter(mirror.client, config.interval * INTERVALS_BETWEEN_REFUSED_TRIES);
+    this.#writer = new NodeWriter(mirror.client);
     this.reporter = new Reporter(mirror.client, log);
   }
 
-  async reconcile(): Promise<void> {
+  async reconcile(): Promise<Outcome> {
     for (let staleWrites = 0; ;) {
       try {
-        const delay = await this.#attempt();
-        if (delay === 0) return;
-        await sleep(delay);
+        const outcome = await this.#attempt();
+        if (outcome) return outcome;
+        await sleep(this.#limit.delay);
       } catch (error) {
         if (!isStale(error) || ++staleWrites >= MAX_STALE_WRITES) throw error;
         await this.#parts.mirror.read();
@@ -58,16 +56,17 @@ export class Reconciler {
     }
   }
 
-  /** Returns how long to wait for the write limit, or 0 when the Node is right. */
-  async #attempt(): Promise<number> {
-    const { mirror, sources, config, log } = this.#parts;
+  /** Undefined when a write has to wait for the limit. */
+  async #attempt(): Promise<Outcome | undefined> {
+    const { mirror, sources, log } = this.#parts;
     if (mirror.node) sources.observe(mirror.node);
     sources.startDue();
     await sources.settled();
 
     const { node } = mirror;
     if (!node) throw new NodeMissingError(mirror.client.name);
-    const { allowRestricted, removalGrace } = config;
+    const { allowRestricted, removalGrace, interval } = sources.config;
+    this.#writer.forgetRefusalsOlderThan(interval * INTERVALS_BETWEEN_REFUSED_TRIES);
     const input = {
       node,
       sources: sources.list(),
@@ -81,8 +80,7 @@ export class Reconciler {
       sources.readAgainBy(source, since + removalGrace);
 
     if (wanted.write) {
-      const { delay } = this.#limit;
-      if (delay > 0) return delay;
+      if (this.#limit.delay > 0) return undefined;
       const hasRival =
         this.#lastWritten !== undefined && wasRewrittenByAgent(this.#lastWritten, node);
       if (hasRival) log('warn', 'another hostcaps agent is writing this Node', { node: node.name });
@@ -95,14 +93,15 @@ export class Reconciler {
       this.#lastWritten = after;
       mirror.update({ node: after, resourceVersion: after.resourceVersion });
     }
-    this.reporter.report({
+    const outcome = {
       before: node,
       after,
       sources: input.sources,
       plan,
       refusals: this.#writer.refusals,
-    });
-    return 0;
+    };
+    this.reporter.report(outcome);
+    return outcome;
   }
 }
 

@@ -36,7 +36,8 @@ interface Entry extends Source {
 /** Runs each source on its own schedule and keeps its latest reading. */
 export class Sources {
   onReading: (() => void) | undefined;
-  readonly #settings: SourceSettings;
+  #settings: SourceSettings;
+  #configError: string | undefined;
   readonly #entries: Entry[];
   #node: ObservedNode | undefined;
   #nodeFingerprint: string | undefined;
@@ -52,6 +53,24 @@ export class Sources {
       failures: 0,
       running: undefined,
     }));
+  }
+
+  get config(): Config {
+    return this.#settings.config;
+  }
+
+  /** Every source is read again under the new config. */
+  reconfigure(config: Config): void {
+    this.#settings = { ...this.#settings, config };
+    this.#configError = undefined;
+    for (const entry of this.#entries) if (entry.reading || entry.running) entry.dueAt = 0;
+    this.onReading?.();
+  }
+
+  /** The config in force stays, and its source shows as failed. */
+  rejectConfig(error: string): void {
+    this.reconfigure(this.config);
+    this.#configError = error;
   }
 
   /** A snapshot, which later readings do not change. */
@@ -77,10 +96,6 @@ export class Sources {
     return Math.min(...this.#entries.filter((entry) => !entry.running).map((entry) => entry.dueAt));
   }
 
-  get isBusy(): boolean {
-    return this.#entries.some((entry) => entry.running);
-  }
-
   startDue(): void {
     const since = now();
     const due = this.#entries.filter((entry) => !entry.running && entry.dueAt <= since);
@@ -89,7 +104,7 @@ export class Sources {
     for (const entry of due) {
       entry.dueAt = Infinity;
       const done = this.#read(entry, host).then((reading) =>
-        this.#record(entry, { ...reading, at: since }),
+        this.#record(entry, { ...reading, at: since, took: now() - since }),
       );
       entry.running = { since, done };
     }
@@ -107,7 +122,8 @@ export class Sources {
 
   async #read({ name, probe, reading }: Entry, host: Host): Promise<Omit<Reading, 'at'>> {
     const { config, probes: options } = this.#settings;
-    if (!probe) return { ...NOTHING, state: 'ok', labels: config.labels };
+    const error = this.#configError;
+    if (!probe) return { ...NOTHING, state: error ? 'failed' : 'ok', error, labels: config.labels };
     if (config.disabledProbes.includes(name)) return { ...NOTHING, state: 'disabled' };
     if (probe.readOnce && reading?.state === 'ok') return reading;
     return takeReading(probe, {

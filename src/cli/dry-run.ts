@@ -19,7 +19,7 @@ export async function dryRun(options: Options, settings: SourceSettings): Promis
   await sources.finished();
 
   const input = { ...settings.config, removalGrace: 0, node, sources: sources.list() };
-  const plan = new NodeWriter(client, Infinity).plan(input);
+  const plan = new NodeWriter(client).plan(input);
   const lines = plan.changes.flatMap(diffLines);
   if (plan.status !== node.status) lines.push(paint('yellow', `~ annotation ${STATUS_ANNOTATION}`));
   const count = `${plan.changes.length} label${plan.changes.length === 1 ? '' : 's'}`;

@@ -5,15 +5,10 @@ import { connect } from './connect.js';
 import type { Options } from './options.js';
 
 export async function once(options: Options, settings: SourceSettings, log: Log): Promise<void> {
-  const sources = new Sources(settings);
+  const sources = new Sources({ ...settings, config: { ...settings.config, removalGrace: 0 } });
   sources.startDue();
   const { mirror } = await connect(options);
-  const reconciler = new Reconciler({
-    mirror,
-    sources,
-    log,
-    config: { ...settings.config, removalGrace: 0 },
-  });
+  const reconciler = new Reconciler({ mirror, sources, log });
 
   // Fast sources go first. The second pass writes only if a slow one has news.
   await reconciler.reconcile();

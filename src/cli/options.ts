@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { InvalidArgumentError, Option } from 'commander';
+import type { ListenAddress } from '../agent/health-server.js';
 import { LOG_LEVELS, type LogLevel } from '../agent/log.js';
 import { DEFAULT_CONFIG_FILE } from '../config/config.js';
 import { isDnsSubdomain } from '../labels/syntax.js';
@@ -13,6 +14,7 @@ export interface Options {
   cloud: string;
   metadataUrl?: string;
   criSocket?: string;
+  listen?: ListenAddress;
   logLevel: LogLevel;
   logFormat: 'text' | 'json';
 }
@@ -41,6 +43,10 @@ export function sharedOptions(): Option[] {
       '--cri-socket <path>',
       "the container runtime's socket (default: found on the host)",
     ).argParser(socketPath),
+    setting(
+      '--listen <host:port>',
+      'serve /healthz, /readyz and /metrics (default: off)',
+    ).argParser(listenAddress),
     oneOf(setting('--log-level <level>', 'the least severe level to log'), LOG_LEVELS).default(
       'info',
     ),
@@ -88,4 +94,11 @@ function socketPath(text: string): string {
   const file = text.trim().replace(/^unix:(\/\/)?/, '');
   if (file && !file.includes('://')) return file;
   throw new InvalidArgumentError('Give the path of a Unix socket.');
+}
+
+function listenAddress(text: string): ListenAddress {
+  const [, bracketed, plain, port] = /^(?:\[([^\]]+)\]|([^:[\]]*)):(\d+)$/.exec(text.trim()) ?? [];
+  if (Number(port) >= 1 && Number(port) <= 65535)
+    return { host: bracketed ?? (plain || undefined), port: Number(port) };
+  throw new InvalidArgumentError('Give HOST:PORT, such as 127.0.0.1:9753 or [::1]:9753.');
 }

@@ -2,9 +2,11 @@ import type { Log } from '../agent/log.js';
 import { keepNodeTrue } from '../agent/loop.js';
 import { Retry } from '../agent/retry.js';
 import { Sources, type SourceSettings } from '../agent/sources.js';
-import { UsageError } from '../errors.js';
+import { Vitals } from '../agent/vitals.js';
+import { messageOf, UsageError } from '../errors.js';
 import { MissingKubeconfigError } from '../kube/credentials.js';
 import { connect } from './connect.js';
+import { followConfig } from './follow-config.js';
 import type { Options } from './options.js';
 
 /** Stopping writes nothing, and each write is atomic, so there is nothing to wind down. */
@@ -23,17 +25,31 @@ export async function runAgent(
 async function start(options: Options, settings: SourceSettings, log: Log): Promise<never> {
   const sources = new Sources(settings);
   sources.startDue();
-  const { mirror, resourceVersion } = await connectPatiently(options, log);
-  return keepNodeTrue({ mirror, sources, config: settings.config, log }, resourceVersion);
+  followConfig(options, sources, log);
+
+  const vitals = new Vitals();
+  if (options.listen)
+    await (await import('../agent/health-server.js')).serveHealth(options.listen, vitals, sources);
+  // Ready after the first try, however it went: an outage must not hold up the boot.
+  if (process.env.NOTIFY_SOCKET) {
+    vitals.onChange = () =>
+      void import('./systemd-notify.js').then(({ notifyReady }) =>
+        notifyReady(vitals.trouble, log),
+      );
+  }
+
+  const { mirror, resourceVersion } = await connectPatiently(options, vitals, log);
+  return keepNodeTrue({ mirror, sources, log }, vitals, resourceVersion);
 }
 
-async function connectPatiently(options: Options, log: Log) {
+async function connectPatiently(options: Options, vitals: Vitals, log: Log) {
   const retry = new Retry('read the Node', log);
   for (;;) {
     try {
       return await connect(options);
     } catch (error) {
       if (error instanceof UsageError && !(error instanceof MissingKubeconfigError)) throw error;
+      vitals.failed(messageOf(error));
       await retry.afterFailure(error);
     }
   }

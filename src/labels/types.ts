@@ -1,16 +1,21 @@
 export type Labels = ReadonlyMap<string, string>;
 
-export type SourceState = 'ok' | 'failed' | 'unavailable' | 'disabled';
+export const SOURCE_STATES = ['ok', 'failed', 'unavailable', 'disabled'] as const;
 
-export type SkipReason =
-  | 'restricted'
-  | 'invalid'
-  | 'conflict'
-  | 'refused'
-  | 'unconfirmed'
-  | 'reserved'
-  | 'missing-binary'
-  | 'ambiguous';
+export type SourceState = (typeof SOURCE_STATES)[number];
+
+export const SKIP_REASONS = [
+  'restricted',
+  'invalid',
+  'conflict',
+  'refused',
+  'unconfirmed',
+  'reserved',
+  'missing-binary',
+  'ambiguous',
+] as const;
+
+export type SkipReason = (typeof SKIP_REASONS)[number];
 
 export interface Skipped {
   key: string;
@@ -25,6 +30,8 @@ export interface Reading {
   state: SourceState;
   /** When it was taken, in milliseconds on a monotonic clock. */
   at: number;
+  /** In milliseconds. */
+  took?: number;
   labels: Labels;
   /** Keys that the source cannot tell about, even though it answered. */
   unknown: readonly string[];

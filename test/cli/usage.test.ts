@@ -17,6 +17,7 @@ for (const [args, message] of [
   [['--print', '--metadata-url', 'http://127.0.0.1:1/latest'], /plain HTTP origin/],
   [['--print', '--cri-socket', 'tcp://127.0.0.1:1'], /Unix socket/],
   [['--print', '--config', '/nonexistent'], /no such file/],
+  [['--listen', '9753'], /HOST:PORT/],
   [['--node-name', 'a,metadata.name=b'], /only lower-case/],
 ]) {
   test(`exits 2: hostcaps ${args.join(' ')}`, async (t) => {

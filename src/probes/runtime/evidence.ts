@@ -32,7 +32,7 @@ export async function gatherEvidence(input: ProbeInput): Promise<Evidence> {
   const answer = await askSocket(input, socket).catch(asError);
   const live = answer instanceof Error ? undefined : answer;
   const fromNode = node?.kubelet.runtimeHandlers ?? [];
-  const [name, version] = [live?.name || undefined, live?.version.replace(/^v/, '') || undefined];
+  const [name, version] = [live?.name || undefined, live && asKubeletReports(live.version)];
   return {
     name: fromNode.length > 0 ? (nodeName ?? name) : (name ?? nodeName),
     version: fromNode.length > 0 ? (nodeVersion ?? version) : (version ?? nodeVersion),
@@ -83,6 +83,14 @@ async function askSocket({ host, options, node }: ProbeInput, socket: string | u
     const message = `CRI socket ${socket}: ${denied ? 'permission denied' : messageOf(error)}`;
     throw denied ? new UnavailableError(message) : new Error(message);
   }
+}
+
+/** The kubelet keeps a semantic version whole, and only the numbers of any other, such as 1.6.20~ds1. */
+function asKubeletReports(version: string): string | undefined {
+  const text = version.trim().replace(/^v/, '');
+  return /^\d+\.\d+\.\d+(?:[-+][\dA-Za-z.+-]+)?$/.test(text)
+    ? text
+    : /^\d+(?:\.\d+)+/.exec(text)?.[0];
 }
 
 function asError(error: unknown): Error {
