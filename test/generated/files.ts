@@ -1,13 +1,18 @@
 import path from 'node:path';
 import prettier from 'prettier';
+import { CHART } from '../helpers/chart.js';
 import { PROJECT } from '../helpers/paths.js';
 import { labelReference } from './label-reference.js';
+import { manifest } from './manifest.js';
 
 /** Each committed file that is made from other files. */
-export const GENERATED = { 'docs/labels.md': labelReference };
+export const GENERATED = {
+  'docs/labels.md': { make: labelReference },
+  'daemonset/hostcaps.yaml': { make: manifest, needs: [CHART] },
+};
 
 export async function generate(name) {
   const filepath = path.join(PROJECT, name);
   const options = { ...(await prettier.resolveConfig(filepath)), filepath };
-  return { filepath, text: await prettier.format(await GENERATED[name](), options) };
+  return { filepath, text: await prettier.format(await GENERATED[name].make(), options) };
 }

@@ -17,15 +17,20 @@ const AUDIT_POLICY = {
 };
 
 /** A real etcd and kube-apiserver on loopback, with NodeRestriction, RBAC and an audit log. */
-export async function startControlPlane(t, tools) {
+export async function startControlPlane(
+  t,
+  tools,
+  { address = '127.0.0.1', port: fixedPort = 0 } = {},
+) {
   const directory = temporaryDirectory(t);
   const file = (name, content?) => {
     if (content) fs.writeFileSync(path.join(directory, name), content);
     return path.join(directory, name);
   };
-  const [clientPort, peerPort, port] = await freePorts(3);
+  const [clientPort, peerPort, freePort] = await freePorts(3);
+  const port = fixedPort || freePort;
   const authority = createAuthority(directory);
-  const serving = authority.issue('/CN=kube-apiserver', 'IP:127.0.0.1');
+  const serving = authority.issue('/CN=kube-apiserver', `IP:${address}`);
   const admin = authority.issue('/O=system:masters/CN=admin');
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const signingKey = file('signing.key', privateKey.export({ type: 'sec1', format: 'pem' }));
@@ -42,7 +47,7 @@ export async function startControlPlane(t, tools) {
     }),
   );
 
-  const url = `https://127.0.0.1:${port}`;
+  const url = `https://${address}:${port}`;
   const api = createApiClient(t, url, {
     ca: fs.readFileSync(authority.certFile),
     cert: admin.pem,
@@ -50,7 +55,7 @@ export async function startControlPlane(t, tools) {
   });
   const serverFlags = flags({
     'etcd-servers': etcdUrl,
-    'bind-address': '127.0.0.1',
+    'bind-address': address,
     'advertise-address': '127.0.0.1',
     'secure-port': port,
     'endpoint-reconciler-type': 'none',
@@ -63,6 +68,9 @@ export async function startControlPlane(t, tools) {
     'service-account-issuer': url,
     'service-account-key-file': signingKey,
     'service-account-signing-key-file': signingKey,
+    'kubelet-client-certificate': admin.certFile,
+    'kubelet-client-key': admin.keyFile,
+    'kubelet-preferred-address-types': 'InternalIP',
     'audit-policy-file': file('audit.json', JSON.stringify(AUDIT_POLICY)),
     'audit-log-path': file('audit.log'),
   });
@@ -103,7 +111,11 @@ export async function startControlPlane(t, tools) {
     },
   };
   await cluster.startServer();
-  return cluster;
+  const adminKubeconfig = cluster.kubeconfig('admin', {
+    'client-certificate': admin.certFile,
+    'client-key': admin.keyFile,
+  });
+  return Object.assign(cluster, { adminKubeconfig });
 }
 
 function flags(values) {

@@ -1,5 +1,6 @@
 // Runs before ava, whose test files would otherwise race to install.
-import { CONTROL_PLANE, ensureTools, howToGet } from './tools.js';
+import { CONTROL_PLANE, ensureTools, HELM, howToGet } from './tools.js';
 
-if (!ensureTools(CONTROL_PLANE))
-  console.error(`Skipping the cluster tests: ${howToGet(CONTROL_PLANE)}`);
+for (const tools of [CONTROL_PLANE, HELM]) {
+  if (!ensureTools(tools)) console.error(`Some tests will be skipped: ${howToGet(tools)}`);
+}

@@ -9,7 +9,7 @@ import { startHttpServer } from './servers.js';
  */
 export async function programCommand(
   t,
-  { host, metadata, criSocket, config, args = [], env = {}, wrapper = [] }: any,
+  { host, metadata, criSocket, config, args = [], env = {}, wrapper = [], program }: any,
 ) {
   const home = temporaryDirectory(t);
   const { url } =
@@ -25,7 +25,12 @@ export async function programCommand(
       temporaryFile(t, typeof config === 'string' ? config : JSON.stringify(config), 'config.yaml'),
     );
   }
-  const [command, ...rest] = [...wrapper, process.execPath, PROGRAM, ...flags, ...args];
+  const [command, ...rest] = [
+    ...wrapper,
+    ...(program ? [program] : [process.execPath, PROGRAM]),
+    ...flags,
+    ...args,
+  ];
   return [command, rest, { env: { PATH: process.env.PATH, HOME: home, ...env } }];
 }
 

@@ -71,11 +71,13 @@ export class TestNode {
   }
 
   /** Every attempt to write, refused or not, from the audit log. */
-  writes() {
-    return this.requests().filter(
-      ({ verb, requestURI }) =>
-        !['get', 'list', 'watch'].includes(verb) && !requestURI.includes('dryRun'),
-    ).length;
+  writes(username?) {
+    return this.requests()
+      .filter(({ user }) => user.username === (username ?? user.username))
+      .filter(
+        ({ verb, requestURI }) =>
+          !['get', 'list', 'watch'].includes(verb) && !requestURI.includes('dryRun'),
+      ).length;
   }
 
   /** Waits until the key has the value; undefined waits for it to go. */

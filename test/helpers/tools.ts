@@ -4,13 +4,15 @@ import path from 'node:path';
 import { findOnPath, PROJECT } from './paths.js';
 
 const CACHE = path.join(PROJECT, '.cache/tools');
-const KUBERNETES = '1.34.3';
+export const KUBERNETES = '1.34.3';
 
 export const CONTROL_PLANE = {
   name: 'control-plane',
   programs: ['etcd', 'kube-apiserver'],
   packages: ['etcd', `kubernetes-server=${KUBERNETES}`],
 };
+
+export const HELM = { name: 'helm', programs: ['helm'], packages: ['kubernetes-helm'] };
 
 export function howToGet({ programs }) {
   return (
@@ -20,7 +22,7 @@ export function howToGet({ programs }) {
 }
 
 /** Each program's path, or undefined if any is missing. */
-export function findTools({ name, programs }) {
+export function findTools({ name, programs, cacheOnly = false }) {
   const directories = [process.env.KUBEBUILDER_ASSETS, path.join(CACHE, name, 'bin')];
   const [assets, cached] = directories.map((directory) => (program) => {
     const file = directory && path.join(directory, program);
@@ -28,7 +30,7 @@ export function findTools({ name, programs }) {
   });
   const found = programs.map((program) => [
     program,
-    assets(program) ?? findOnPath(program) ?? cached(program),
+    cacheOnly ? cached(program) : (assets(program) ?? findOnPath(program) ?? cached(program)),
   ]);
   return found.every(([, file]) => file) ? Object.fromEntries(found) : undefined;
 }

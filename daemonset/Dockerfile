@@ -1,0 +1,13 @@
+# From the project's root, after npm ci: docker build -f daemonset/Dockerfile -t NAME .
+# The base is any image with Node.js 24 on this PATH. The bundle is the same on every architecture.
+ARG BASE_IMAGE=gcr.io/distroless/nodejs24-debian12:nonroot
+FROM ${BASE_IMAGE}
+ENV PATH=/nodejs/bin:/usr/local/bin:/usr/bin:/bin
+
+COPY LICENSE dist/*.txt dist/*.cjs /app/
+# Bytecode for this image's Node.js shortens every start.
+USER 0
+RUN ["node", "/app/write-bytecode.cjs"]
+
+USER 65532:65532
+ENTRYPOINT ["node", "/app/hostcaps.cjs"]

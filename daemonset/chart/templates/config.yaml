@@ -1,0 +1,8 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "hostcaps.metadata" . | nindent 2 }}
+  namespace: {{ .Release.Namespace | quote }}
+data:
+  config.yaml: |
+    {{- toYaml .Values.config | nindent 4 }}

@@ -1,0 +1,66 @@
+image:
+  # No image is published. Build your own from daemonset/Dockerfile and name it here.
+  repository: localhost/hostcaps
+  # The chart's appVersion by default.
+  tag: ''
+  digest: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The agent's config file. Quote label values: Helm would read 1.10 as 1.1.
+config: {}
+
+# auto, none or a provider's name.
+cloud: auto
+logLevel: info
+logFormat: text
+
+# Confines each pod's token to its own Node and to the agent's keys. Needs Kubernetes 1.30.
+admissionPolicy:
+  enabled: true
+  # Further keys, and domains with their subdomains, that the agent may write.
+  extraKeys: []
+  extraDomains: []
+
+# The container runtime's socket, such as /run/containerd/containerd.sock. It amounts to root.
+criSocket: ''
+# More host directories to mount read-only, such as /opt. Each must exist on every node.
+extraHostPaths: []
+
+# Where the API server is, for a cluster whose Service addresses need the network plugin.
+apiServer:
+  host: ''
+  port: 443
+
+# Health checks and metrics, on the host's network.
+listen:
+  port: 9753
+  # Listen on the node's address instead of loopback. podMonitor turns this on.
+  onNodeAddress: false
+
+# These two need the Prometheus Operator.
+podMonitor:
+  enabled: false
+  interval: 60s
+  labels: {}
+alerts:
+  enabled: false
+  labels: {}
+
+resources:
+  requests:
+    cpu: 5m
+    memory: 32Mi
+  limits:
+    memory: 128Mi
+
+priorityClassName: system-node-critical
+nodeSelector:
+  kubernetes.io/os: linux
+affinity: {}
+tolerations:
+  - operator: Exists
+maxUnavailable: 10%
+podLabels: {}
+podAnnotations: {}
+extraEnv: []

@@ -1,0 +1,93 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { load } from 'js-yaml';
+import { CHART, findObject, renderChart, shippedManifest } from '../helpers/chart.js';
+import { createHostTree } from '../helpers/host-tree.js';
+import { PROJECT } from '../helpers/paths.js';
+import { printJson } from '../helpers/program.js';
+import { testIf } from '../helpers/requires.js';
+
+const test = testIf(CHART);
+const podOf = (manifest) => findObject(manifest, 'DaemonSet').spec.template.spec;
+const hostPathsOf = (pod) => pod.volumes.flatMap((volume) => volume.hostPath?.path ?? []);
+
+test('the default pod has no privilege, no socket and nothing writable', (t) => {
+  const pod = podOf(shippedManifest());
+  const [container] = pod.containers;
+  t.like(pod, {
+    hostPID: undefined,
+    securityContext: {
+      runAsNonRoot: true,
+      supplementalGroups: undefined,
+      seccompProfile: { type: 'RuntimeDefault' },
+    },
+  });
+  t.deepEqual(container.securityContext, {
+    allowPrivilegeEscalation: false,
+    readOnlyRootFilesystem: true,
+    capabilities: { drop: ['ALL'] },
+  });
+  t.deepEqual(hostPathsOf(pod), ['/proc', '/sys', '/etc', '/usr']);
+  t.true(container.volumeMounts.every(({ readOnly }) => readOnly));
+});
+
+test("the chart's version is the package's", (t) => {
+  const read = (file) => load(fs.readFileSync(path.join(PROJECT, file), 'utf8'));
+  t.is(read('daemonset/chart/Chart.yaml').appVersion, read('package.json').version);
+});
+
+test('the config reaches the agent as it was given', async (t) => {
+  const labels = { a: '1.10', b: true, 'c"\'\n---\nkind: Secret': '$(NODE_NAME)' };
+  const manifest = renderChart({ config: { labels } });
+  const printed = await printJson(t, {
+    host: createHostTree(t),
+    config: findObject(manifest, 'ConfigMap').data['config.yaml'],
+  });
+  t.like(printed, {
+    labels: { a: '1.10', b: 'true' },
+    skipped: [{ key: Object.keys(labels)[2], reason: 'invalid' }],
+  });
+  t.is(findObject(manifest, 'Secret'), undefined);
+});
+
+test('the schema refuses a misspelt value, and a number that Helm may have altered', (t) => {
+  t.throws(() => renderChart({ admissionPolicy: { enable: false } }), { message: /enable/ });
+  t.throws(() => renderChart({ config: { labels: { a: 1.1 } } }), { message: /labels/ });
+});
+
+test('a cluster before 1.30 must give up the policy in so many words', (t) => {
+  t.throws(() => renderChart({}, '1.29.4'), { message: /needs Kubernetes 1.30/ });
+  t.is(
+    findObject(
+      renderChart({ admissionPolicy: { enabled: false } }, '1.29.4'),
+      'ValidatingAdmissionPolicy',
+    ),
+    undefined,
+  );
+});
+
+test("a PodMonitor moves the listener to the node's address", (t) => {
+  const manifest = renderChart({ podMonitor: { enabled: true } });
+  const [container] = podOf(manifest).containers;
+  t.true(container.args.includes('--listen=[$(HOST_IP)]:9753'));
+  t.is(container.livenessProbe.httpGet.host, undefined);
+  t.is(
+    findObject(manifest, 'PodMonitor').spec.podMetricsEndpoints[0].port,
+    container.ports[0].name,
+  );
+});
+
+test('an image may be named by digest, and the API server by address', (t) => {
+  const digest = `sha256:${'a'.repeat(64)}`;
+  const [{ image, env }] = podOf(
+    renderChart({
+      image: { repository: 'example.com/a', digest },
+      apiServer: { host: '192.0.2.1', port: 6443 },
+    }),
+  ).containers;
+  t.is(image, `example.com/a@${digest}`);
+  t.deepEqual(
+    env.slice(1).map(({ value }) => value),
+    ['192.0.2.1', '6443'],
+  );
+});
