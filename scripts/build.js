@@ -3,9 +3,11 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import esbuild from 'esbuild';
 import { leanImports } from './lean-imports.js';
+import { licencesOf } from './licences.js';
 
 const TARGET = { platform: 'node', target: 'node20', logLevel: 'warning' };
-const BUNDLE = { ...TARGET, bundle: true };
+const BUNDLE = { ...TARGET, bundle: true, metafile: true };
+const metafiles = [];
 
 fs.rmSync('dist', { recursive: true, force: true });
 await esbuild.build({
@@ -16,7 +18,7 @@ await esbuild.build({
 });
 
 // esbuild splits only ES modules, but CommonJS starts sooner: split first, then convert each file.
-const { outputFiles } = await esbuild.build({
+const { outputFiles, metafile } = await esbuild.build({
   ...BUNDLE,
   entryPoints: ['src/main.ts'],
   splitting: true,
@@ -24,7 +26,11 @@ const { outputFiles } = await esbuild.build({
   outdir: 'dist',
   outExtension: { '.js': '.cjs' },
   external: ['./lib-*'],
-  plugins: [leanImports(BUNDLE)],
+  plugins: [
+    leanImports(async (options) =>
+      metafiles.push((await esbuild.build({ ...BUNDLE, ...options })).metafile),
+    ),
+  ],
   write: false,
 });
 for (const { path, text } of outputFiles) {
@@ -38,4 +44,5 @@ for (const { path, text } of outputFiles) {
   fs.writeFileSync(path, code);
 }
 
+fs.writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licencesOf([metafile, ...metafiles]));
 execFileSync(process.execPath, ['dist/write-bytecode.cjs'], { stdio: 'inherit' });

@@ -1,6 +1,5 @@
 // An esbuild plugin that keeps libraries from loading what a run does not use.
 import { isBuiltin } from 'node:module';
-import esbuild from 'esbuild';
 
 const CLIENT = '@kubernetes/client-node';
 
@@ -18,7 +17,8 @@ const DEFERRED = {
   commander: ['node:child_process'],
 };
 
-export function leanImports(options) {
+/** `bundle` builds a deferred library into a file of its own. */
+export function leanImports(bundle) {
   return {
     name: 'lean-imports',
     setup(build) {
@@ -39,8 +39,7 @@ export function leanImports(options) {
       build.onLoad({ filter: /./, namespace: 'deferred' }, async ({ path: name }) => {
         const target = isBuiltin(name) ? name : `./lib-${name}.cjs`;
         if (!isBuiltin(name)) {
-          await esbuild.build({
-            ...options,
+          await bundle({
             entryPoints: [name],
             minify: true,
             keepNames: true,

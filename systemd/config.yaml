@@ -1,0 +1,8 @@
+# Copy to /etc/hostcaps/config.yaml. Every key is optional.
+interval: 60s
+removalGrace: 60s
+probes:
+  disable: []
+labels:
+  # example.com/rack: r12
+allowRestricted: []
