@@ -1,0 +1,99 @@
+import test from 'ava';
+import { renderChart, shippedManifest } from '../helpers/chart.js';
+import { PROGRAM } from '../helpers/paths.js';
+import { Scope } from '../helpers/scope.js';
+import { sleep } from '../helpers/wait.js';
+import { sh } from './tools.js';
+import { startWholeNode } from './whole-node.js';
+
+const scope = new Scope();
+let machine;
+test.before(async () => (machine = await startWholeNode(scope)));
+test.after.always(() => scope.close());
+
+const ours = (labels) =>
+  Object.fromEntries(Object.entries(labels).filter(([key]) => key.includes('hostcaps.dev/')));
+
+test("the shipped manifest gives a tainted node with no network plugin its host's labels", async (t) => {
+  const { node, apply, rolledOut, kubeconfig } = machine;
+  await apply(shippedManifest());
+  await rolledOut();
+
+  // The sandbox has a network and a /run of its own, so the defaults reach only what it started.
+  const onHost = JSON.parse(await sh(process.execPath, [PROGRAM, '--print', '-o', 'json']));
+  const labels = await node.labels();
+  t.deepEqual(ours(labels), ours(onHost.labels));
+  t.is(onHost.facts.runtime.via, 'cri');
+  t.is(labels['hostcaps.dev/os.id'], await sh('sh', ['-c', '. /usr/lib/os-release; printf $ID']));
+  t.deepEqual(await node.skipped(), { 'runtime.hostcaps.dev/runsc': 'missing-binary' });
+  t.regex(
+    await sh(process.execPath, [PROGRAM, '--dry-run', '--kubeconfig', kubeconfig]),
+    /: (0 labels would|no) change/,
+  );
+  t.is(node.writes('system:serviceaccount:kube-system:hostcaps'), 1);
+});
+
+test('a RuntimeClass lands on its handler, and waits for an absent one', async (t) => {
+  const { apply, createPod, until } = machine;
+  const podOn = async (handler) => {
+    const scheduling = { nodeSelector: { [`runtime.hostcaps.dev/${handler}`]: 'true' } };
+    await apply({
+      apiVersion: 'node.k8s.io/v1',
+      kind: 'RuntimeClass',
+      metadata: { name: handler },
+      handler,
+      scheduling,
+    });
+    return createPod(handler, { runtimeClassName: handler });
+  };
+  const [absent, present] = [await podOn('runsc'), await podOn('crun')];
+  await until(async () => (await present()).phase === 'Running');
+  const { phase, conditions } = await absent();
+  t.is(phase, 'Pending');
+  t.regex(conditions[0].message, /node affinity\/selector/);
+});
+
+test('a rolling update and a containerd restart remove no label', async (t) => {
+  const { node, apply, rolledOut, until } = machine;
+  const labels = await node.labels();
+  const { versions } = await node.watch(t);
+
+  // The harshest settings: the agent depends on the socket, and has no grace.
+  await apply(
+    renderChart({
+      criSocket: '/run/containerd/containerd.sock',
+      config: { interval: '200ms', removalGrace: 0 },
+    }),
+  );
+  await rolledOut();
+  await until(async () => (await node.status()).via.runtime === 'cri');
+
+  await machine.containerd.stop('SIGTERM');
+  await node.hasSourceState('runtime', 'failed');
+  await sleep(1000);
+  await machine.startContainerd();
+  await node.hasSourceState('runtime', 'ok');
+
+  await apply(shippedManifest());
+  await rolledOut();
+  await until(async () => (await node.status()).via.runtime === 'files');
+  t.true(versions.length >= 4);
+  for (const { metadata } of versions) t.deepEqual(metadata.labels, labels);
+});
+
+test('the pod serves metrics on loopback only, and stays within its memory request', async (t) => {
+  const { cluster, node } = machine;
+  t.regex(
+    await (await fetch('http://127.0.0.1:9753/metrics')).text(),
+    /^hostcaps_source_state{source="os",state="ok"} 1$/m,
+  );
+  await t.throwsAsync(fetch('http://192.0.2.1:9753/metrics'));
+
+  const agentOf = ({ pods }) =>
+    pods.find(({ podRef }) => podRef.name.startsWith('hostcaps-'))?.containers[0]?.memory;
+  const memory = await machine.until(async () =>
+    agentOf(await cluster.api.get(`${node.path}/proxy/stats/summary`)),
+  );
+  t.log(`working set ${(memory.workingSetBytes / 2 ** 20).toFixed(1)} MiB`);
+  t.true(memory.workingSetBytes < 32 * 2 ** 20);
+});

@@ -1,0 +1,209 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'ava';
+import { startControlPlane } from '../helpers/control-plane.js';
+import { containerdConfig, createHostTree, link } from '../helpers/host-tree.js';
+import { kubeletCertificate, kubeletKubeconfig } from '../helpers/identities.js';
+import { PROGRAM, PROJECT } from '../helpers/paths.js';
+import { startProcess } from '../helpers/processes.js';
+import { Scope } from '../helpers/scope.js';
+import { TestNode } from '../helpers/test-node.js';
+import { CONTROL_PLANE, findTools } from '../helpers/tools.js';
+import { eventually } from '../helpers/wait.js';
+import { requireSandbox, sh } from './tools.js';
+
+const ARCH = 'hostcaps.dev/arch';
+const UNITS = ['hostcaps.service', 'hostcaps-once.service', 'hostcaps-once.timer'];
+const shipped = (name) => fs.readFileSync(path.join(PROJECT, 'systemd', name), 'utf8');
+const scope = new Scope();
+let cluster, node, machine, inside;
+
+const systemctl = (...args) => inside('systemctl', ...args);
+const show = async (unit, property) =>
+  (await systemctl('show', '--value', '-p', property, unit)).trim();
+const journal = () => inside('journalctl', '--no-pager', '-n', '40');
+
+test.before(async () => {
+  requireSandbox();
+  cluster = await startControlPlane(scope, findTools(CONTROL_PLANE));
+  node = new TestNode(cluster, 'metal');
+  await node.create();
+
+  const unit = (name, text) => [`etc/systemd/system/${name}`, text];
+  machine = createHostTree(
+    scope,
+    {},
+    {
+      ...Object.fromEntries([
+        ...['sysinit', 'basic', 'sockets', 'shutdown', 'timers', 'network-online'].map((name) =>
+          unit(`${name}.target`, '[Unit]\nDefaultDependencies=no\n'),
+        ),
+        ...['service', 'socket'].map((type) =>
+          unit(
+            `systemd-journald.${type}`,
+            fs.readFileSync(`/usr/lib/systemd/system/systemd-journald.${type}`),
+          ),
+        ),
+        unit('multi-user.target', '[Unit]\nWants=systemd-journald.service\n'),
+        ...UNITS.map((name) => unit(name, shipped(name))),
+      ]),
+      'etc/os-release': 'ID=metal-os\nVERSION_ID=7\n',
+      'etc/machine-id': `${'1'.repeat(32)}\n`,
+      'etc/passwd': 'root:x:0:0::/root:/bin/sh\n',
+      'etc/containerd/config.toml': containerdConfig('runc'),
+      'etc/hostcaps/config.yaml': shipped('config.yaml'),
+      'etc/hostcaps/hostcaps.env': `${shipped('hostcaps.env')}HOSTCAPS_LISTEN=127.0.0.1:9753\n`,
+      'local/bin/hostcaps': link('../lib/hostcaps/hostcaps.cjs'),
+    },
+  );
+  fs.cpSync(path.dirname(PROGRAM), `${machine.root}/local/lib/hostcaps`, { recursive: true });
+  if (!process.execPath.startsWith('/usr/bin/'))
+    fs.cpSync(process.execPath, `${machine.root}/local/bin/node`);
+
+  const namespaces = ['--mount', '--pid', '--cgroup', '--uts', '--ipc'];
+  const boot = startProcess(scope, 'unshare', [
+    ...namespaces,
+    '--fork',
+    '--kill-child',
+    path.join(PROJECT, 'test/e2e/boot-systemd.sh'),
+    machine.root,
+  ]);
+  const pid = await eventually(() =>
+    fs.readFileSync(`/proc/${boot.pid}/task/${boot.pid}/children`, 'utf8').trim(),
+  );
+  inside = (...command) =>
+    sh('nsenter', ['--target', pid, ...namespaces, ...command], {
+      env: { PATH: '/usr/local/bin:/usr/bin' },
+    });
+  await eventually(
+    async () => (await show('systemd-journald.service', 'ActiveState')) === 'active',
+    { explain: () => boot.stderr },
+  );
+});
+test.afterEach.always(async (t) => t.passed || t.log(await journal()));
+test.after.always(() => scope.close());
+
+test('starts before the kubelet has credentials, then labels the Node with them', async (t) => {
+  await systemctl('start', 'hostcaps');
+  t.regex(
+    await show('hostcaps', 'StatusText'),
+    /^Waiting: kubeconfig .*kubelet.conf does not exist/,
+  );
+
+  // As in TLS bootstrap: the kubeconfig first, and the certificate when it has been approved.
+  const certificate = '/var/lib/kubelet/pki/kubelet-client-current.pem';
+  const user = { 'client-certificate': certificate, 'client-key': certificate };
+  machine.write({
+    'etc/kubernetes/ca.crt': fs.readFileSync(cluster.authority.certFile),
+    'etc/kubernetes/kubelet.conf': fs.readFileSync(
+      cluster.kubeconfig('unit', user, { 'certificate-authority': 'ca.crt' }),
+    ),
+  });
+  await eventually(async () => (await show('hostcaps', 'StatusText')).includes(certificate));
+  machine.write({ [certificate]: kubeletCertificate(cluster, node.name).pem });
+  fs.chmodSync(machine.root + certificate, 0o600);
+
+  await node.hasLabel('hostcaps.dev/os.id', 'metal-os');
+  await eventually(async () => (await show('hostcaps', 'StatusText')) === 'The Node is up to date');
+  t.is(node.writes('system:node:metal'), 1);
+  t.is(await show('hostcaps', 'NRestarts'), '0');
+  t.true((await fetch('http://127.0.0.1:9753/readyz')).ok);
+});
+
+test('its sandbox changes no label and no fact', async (t) => {
+  const settings = shipped('hostcaps.service').replace(
+    /^(Type|Restart|ExecReload|ExecStart)=.*/gm,
+    '',
+  );
+  const command =
+    'Type=oneshot\nExecStart=/usr/bin/env hostcaps --print -o json\nStandardOutput=file:/printed.json';
+  machine.write({
+    'etc/systemd/system/print.service': settings.replace('[Service]', `[Service]\n${command}`),
+  });
+  await systemctl('start', 'print');
+  const unconfined = JSON.parse(await inside('hostcaps', '--print', '-o', 'json'));
+  t.deepEqual(JSON.parse(await inside('cat', '/printed.json')), unconfined);
+  t.deepEqual(await node.labels(), unconfined.labels);
+});
+
+test('reloads in place, comes back after a crash, and stops cleanly', async (t) => {
+  const pid = await show('hostcaps', 'MainPID');
+  machine.write({ 'etc/hostcaps/config.yaml': 'labels: { example.com/rack: r12 }' });
+  await systemctl('reload', 'hostcaps');
+  await node.hasLabel('example.com/rack', 'r12');
+  t.is(await show('hostcaps', 'MainPID'), pid);
+
+  await inside('sh', '-c', `kill -KILL ${pid}`);
+  await node.label({ [ARCH]: null });
+  await eventually(async () => (await node.labels())[ARCH]);
+  await eventually(async () => (await show('hostcaps', 'ActiveState')) === 'active');
+  await systemctl('stop', 'hostcaps');
+  t.is(await show('hostcaps', 'Result'), 'success');
+  t.is((await node.labels())['example.com/rack'], 'r12');
+});
+
+test('the timer labels the Node and leaves no process', async (t) => {
+  await node.label({ [ARCH]: null });
+  await systemctl('start', 'hostcaps-once.timer');
+  await eventually(
+    async () =>
+      (await node.labels())[ARCH] && (await show('hostcaps-once', 'ActiveState')) === 'inactive',
+  );
+  t.is(await show('hostcaps-once', 'Result'), 'success');
+  await systemctl('stop', 'hostcaps-once.timer');
+});
+
+test("the user unit's command joins a rootless node", async (t) => {
+  const rootless = new TestNode(cluster, 'rootless');
+  await rootless.create();
+  const { users } = JSON.parse(fs.readFileSync(kubeletKubeconfig(cluster, rootless.name), 'utf8'));
+  const data = (field) => fs.readFileSync(users[0].user[field], 'base64');
+  const user = {
+    'client-certificate-data': data('client-certificate'),
+    'client-key-data': data('client-key'),
+  };
+  machine.write({
+    'root/.rancher/k3s/agent/kubelet.kubeconfig': fs.readFileSync(
+      cluster.kubeconfig('user', user, { 'certificate-authority': '/etc/kubernetes/ca.crt' }),
+    ),
+    'root/.rancher/k3s/rootless/child_pid': '',
+    'etc/systemd/system/node.service': '[Service]\nExecStart=unshare -Urmpf --mount-proc sleep 600',
+    // This node shares our network, where the API server is.
+    'etc/systemd/system/user-unit.service': shipped('user/hostcaps.service').replace(' --net', ''),
+  });
+  await systemctl('start', 'node');
+  const parent = await show('node', 'MainPID');
+  machine.write({
+    'root/.rancher/k3s/rootless/child_pid': await eventually(async () =>
+      (await inside('cat', `/proc/${parent}/task/${parent}/children`)).trim(),
+    ),
+  });
+  await systemctl('start', 'user-unit');
+  await rootless.hasLabel('hostcaps.dev/running-in-user-namespace', 'true');
+  t.is(await show('user-unit', 'NRestarts'), '0');
+});
+
+test('every unit is valid, and both services are equally locked down', async (t) => {
+  for (const name of [...UNITS, 'user/hostcaps.service']) {
+    t.is(
+      await sh('sh', [
+        '-c',
+        'systemd-analyze verify --recursive-errors=no "$0" 2>&1',
+        path.join(PROJECT, 'systemd', name),
+      ]),
+      '',
+    );
+  }
+  const [service, once] = UNITS.map((name) =>
+    /^CapabilityBoundingSet=[^[]*/m.exec(shipped(name))?.[0].trim(),
+  );
+  t.is(once, service);
+  await t.notThrowsAsync(
+    sh('systemd-analyze', [
+      'security',
+      '--offline=true',
+      '--threshold=25',
+      path.join(PROJECT, 'systemd', UNITS[0]),
+    ]),
+  );
+});
