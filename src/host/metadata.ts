@@ -1,8 +1,6 @@
-import http from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { send, UnreachableError, type Reply, type Request } from './metadata-http.js';
 
-const REQUEST_TIMEOUT_MS = 2000;
-const MAX_BODY_BYTES = 64 * 1024;
 const MAX_ATTEMPTS = 4;
 const FIRST_RETRY_MS = 200;
 const MAX_RETRY_MS = 5000;
@@ -13,12 +11,21 @@ type Headers = Record<string, string>;
 
 /** How one provider's metadata service wants to be asked. */
 export interface MetadataService {
-  origin: string;
+  /** Tried in turn. `%` in an IPv6 address stands for the interface of the default route. */
+  origins: readonly string[];
   headers?: Headers;
   /** A header that marks a reply as the real service's. */
   replyHeader?: { name: string; value: string };
   /** A session token, fetched with PUT. */
-  token?: { path: string; headers: Headers; sendAs: string; timeoutHint: string };
+  token?: {
+    path: string;
+    headers: Headers;
+    body?: string;
+    /** Takes the token out of a reply that is more than the token. */
+    parse?(reply: string): unknown;
+    sendAs(token: string): Headers;
+    timeoutHint?: string;
+  };
   requestsPerSecond?: number;
   /** A status that means "not yet", and how long it may last. */
   notReady?: { status: number; forMs: number };
@@ -33,22 +40,17 @@ export class MetadataStatusError extends Error {
   }
 }
 
-class MetadataTimeoutError extends Error {}
-
-interface Reply {
-  status: number;
-  headers: http.IncomingHttpHeaders;
-  body: string;
-}
-
 /** The one way to a metadata service. No error quotes a body or a token. */
 export class MetadataClient {
   readonly #service: MetadataService;
   readonly #startTimes: number[] = [];
   #token: Promise<Headers> | undefined;
+  /** Narrows to one once that has answered. */
+  #origins: readonly string[];
 
   constructor(service: MetadataService) {
     this.#service = service;
+    this.#origins = service.origins;
   }
 
   /** The trimmed text at a path; undefined if the service has none. */
@@ -69,27 +71,50 @@ export class MetadataClient {
     return reply.body.trim();
   }
 
+  /** The JSON document at a path. */
+  async getJson<Document>(path: string): Promise<Document | undefined> {
+    const text = await this.get(path);
+    return text === undefined
+      ? undefined
+      : (parseWithoutQuoting(JSON.parse, text, `GET ${path}`) as Document);
+  }
+
   async #fetchToken(): Promise<Headers> {
     const { token } = this.#service;
     if (!token) return {};
-    const reply = await this.#sendWithRetries('PUT', token.path, token.headers).catch((error) => {
-      if (error instanceof MetadataTimeoutError) error.message += `; ${token.timeoutHint}`;
-      throw error;
-    });
+    const reply = await this.#sendWithRetries('PUT', token.path, token.headers, token.body).catch(
+      (error) => {
+        if (error instanceof UnreachableError && error.timedOut && token.timeoutHint)
+          error.message += `; ${token.timeoutHint}`;
+        throw error;
+      },
+    );
     if (reply.status !== 200) throw new MetadataStatusError(`PUT ${token.path}`, reply.status);
-    const value = reply.body.trim();
-    if (!/^[!-~]+$/.test(value)) throw new Error('the metadata service gave a malformed token');
-    return { [token.sendAs]: value };
+    const value = parseWithoutQuoting(
+      (text) => (token.parse ? token.parse(text) : text),
+      reply.body.trim(),
+      `PUT ${token.path}`,
+    );
+    if (typeof value !== 'string' || !/^[!-~]+$/.test(value))
+      throw new Error('the metadata service gave a malformed token');
+    return token.sendAs(value);
   }
 
-  async #sendWithRetries(method: string, path: string, headers: Headers): Promise<Reply> {
-    const { notReady, origin } = this.#service;
+  async #sendWithRetries(
+    method: string,
+    path: string,
+    headers: Headers,
+    body?: string,
+  ): Promise<Reply> {
+    const { notReady } = this.#service;
     const started = now();
     for (let attempt = 1; ; attempt++) {
       await this.#waitForTurn();
-      const reply = await send(method, new URL(path, origin), {
-        ...this.#service.headers,
-        ...headers,
+      const reply = await this.#sendToAny({
+        method,
+        path,
+        body,
+        headers: { ...this.#service.headers, ...headers },
       });
       const tryAgain =
         reply.status === notReady?.status
@@ -99,6 +124,21 @@ export class MetadataClient {
       const asked = Number(reply.headers['retry-after']) * 1000 || 0;
       await sleep(Math.min(Math.max(asked, FIRST_RETRY_MS * 2 ** (attempt - 1)), MAX_RETRY_MS));
     }
+  }
+
+  async #sendToAny(request: Request): Promise<Reply> {
+    let first: unknown;
+    for (const origin of this.#origins) {
+      try {
+        const reply = await send(origin, request);
+        this.#origins = [origin];
+        return reply;
+      } catch (error) {
+        if (!(error instanceof UnreachableError)) throw error;
+        first ??= error;
+      }
+    }
+    throw first;
   }
 
   async #waitForTurn(): Promise<void> {
@@ -114,35 +154,15 @@ function now(): number {
   return process.uptime() * 1000;
 }
 
-/** node:http follows no redirect, and a private agent ignores the proxy variables. */
-function send(method: string, url: URL, headers: Headers): Promise<Reply> {
-  const name = `${method} ${url.origin}${url.pathname}`;
-  return new Promise((resolve, reject) => {
-    const fail = (error: Error) => {
-      reject(error);
-      request.destroy();
-    };
-    const failWithCause = (error: NodeJS.ErrnoException) =>
-      fail(new Error(`${name} failed: ${error.code ?? error.message}`));
-    const request = http.request(url, { method, headers, agent: false }, (response) => {
-      const chunks: Buffer[] = [];
-      let size = 0;
-      response.on('data', (chunk: Buffer) => {
-        chunks.push(chunk);
-        size += chunk.length;
-        if (size > MAX_BODY_BYTES) fail(new Error(`the reply to ${name} is larger than 64 KiB`));
-      });
-      response.on('error', failWithCause);
-      response.on('end', () => {
-        const body = Buffer.concat(chunks).toString();
-        resolve({ status: response.statusCode ?? 0, headers: response.headers, body });
-      });
-    });
-    const deadline = setTimeout(() => {
-      fail(new MetadataTimeoutError(`no answer to ${name} in ${REQUEST_TIMEOUT_MS / 1000} s`));
-    }, REQUEST_TIMEOUT_MS);
-    request.on('close', () => clearTimeout(deadline));
-    request.on('error', failWithCause);
-    request.end();
-  });
+/** JSON.parse quotes its input in errors. */
+function parseWithoutQuoting(
+  parse: (text: string) => unknown,
+  text: string,
+  request: string,
+): unknown {
+  try {
+    return parse(text);
+  } catch {
+    throw new Error(`the reply to ${request} is not the expected JSON`);
+  }
 }

@@ -1,14 +1,20 @@
 import test from 'ava';
+import { defaultInterface } from '../../src/host/metadata-http.js';
 import { MetadataClient } from '../../src/host/metadata.js';
 import { answer } from '../helpers/metadata-servers.js';
-import { startHttpServer } from '../helpers/servers.js';
+import { freePorts, startHttpServer } from '../helpers/servers.js';
 
-const TOKEN = { path: '/token', headers: {}, sendAs: 'x-token', timeoutHint: 'a hint' };
+const TOKEN = {
+  path: '/token',
+  headers: {},
+  sendAs: (token) => ({ 'x-token': token }),
+  timeoutHint: 'a hint',
+};
 
 async function clientOf(t, handle, service = {}) {
   const server = await startHttpServer(t, handle);
   return {
-    client: new MetadataClient({ origin: server.url, ...service }),
+    client: new MetadataClient({ origins: [server.url], ...service }),
     requests: server.requests,
   };
 }
@@ -96,4 +102,31 @@ test('gives up on a body that is huge, endless or cut short', async (t) => {
 test('a token that would break a header is refused without being quoted', async (t) => {
   const { client } = await clientOf(t, inTurn('secret\r\nx: y'), { token: TOKEN });
   await t.throwsAsync(client.get('/a'), { message: 'the metadata service gave a malformed token' });
+});
+
+test('tries the next address when one cannot be reached, and names the first if none can', async (t) => {
+  const closed = `http://127.0.0.1:${(await freePorts(1))[0]}`;
+  const { url } = await startHttpServer(t, inTurn('value'));
+  t.is(await new MetadataClient({ origins: [closed, url] }).get('/a'), 'value');
+  await t.throwsAsync(new MetadataClient({ origins: [closed, 'http://[::1]:0'] }).get('/a'), {
+    message: `GET ${closed}/a failed: ECONNREFUSED`,
+  });
+});
+
+test('a link-local address goes out by the default route', (t) => {
+  const route = (destination, device) =>
+    `${destination} ${'0'.repeat(32)} 00 ${'0'.repeat(32)} 00000400 00000001 00000000 00000003 ${device.padStart(8)}\n`;
+  const [everywhere, nearby] = [`${'0'.repeat(32)} 00`, `fe80${'0'.repeat(28)} 40`];
+  t.is(
+    defaultInterface(route(nearby, 'cali1') + route(everywhere, 'lo') + route(everywhere, 'ens3')),
+    'ens3',
+  );
+  t.throws(() => defaultInterface(route(everywhere, 'lo')), { message: /no default IPv6 route/ });
+});
+
+test('a document that is not JSON is not quoted', async (t) => {
+  const { client } = await clientOf(t, inTurn('secret'));
+  await t.throwsAsync(client.getJson('/a'), {
+    message: 'the reply to GET /a is not the expected JSON',
+  });
 });

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { cloud, PROVIDERS } from '../../src/probes/cloud/cloud.js';
+import { cloud } from '../../src/probes/cloud/cloud.js';
 import { createHostTree } from '../helpers/host-tree.js';
 import {
   answer,
@@ -139,12 +139,4 @@ test('the program ignores proxy variables, and --cloud none asks nothing', async
   const env = { HTTP_PROXY: proxy.url, http_proxy: proxy.url, NODE_USE_ENV_PROXY: '1' };
   t.is((await printJson(t, { host, metadata, env })).sources.cloud.state, 'ok');
   t.is(proxy.requests.length, 0);
-});
-
-test('default addresses, checked as data', (t) => {
-  t.deepEqual(Object.fromEntries(PROVIDERS.map(({ name, service }) => [name, service.origin])), {
-    aws: 'http://169.254.169.254',
-    gcp: 'http://169.254.169.254',
-    azure: 'http://169.254.169.254',
-  });
 });

@@ -6,12 +6,12 @@ export const azure: CloudProvider = {
   name: 'azure',
   // The vendor and product are the same on any Hyper-V guest.
   matches: (firmware) => firmware('chassis_asset_tag') === '7783-7084-3265-9085-8269-3286-77',
-  service: {
-    origin: LINK_LOCAL_ORIGIN,
+  service: () => ({
+    origins: [LINK_LOCAL_ORIGIN],
     headers: { Metadata: 'true' },
     requestsPerSecond: 5,
     notReady: { status: 410, forMs: 70_000 },
-  },
+  }),
   ask(client) {
     const get = (field: string, version = '2021-10-01') =>
       client.get(`/metadata/instance/compute/${field}?api-version=${version}&format=text`);

@@ -1,15 +1,12 @@
 import { messageOf } from '../../errors.js';
 import type { HostFiles } from '../../host/files.js';
+import { valueProblem } from '../../labels/syntax.js';
 import { ProbeError, UnavailableError, type Probe } from '../probe.js';
-import { aws } from './aws.js';
-import { azure } from './azure.js';
-import { gcp } from './gcp.js';
+import { DMI, listInSys } from '../sysfs.js';
 import type { CloudProvider, Instance, InstanceAnswers } from './provider.js';
+import { PROVIDERS } from './providers.js';
 
-const DMI = '/sys/class/dmi/id';
 const PLAUSIBLE_VALUE = /^[^\p{Cc}<>{}]{1,256}$/u;
-
-export const PROVIDERS: readonly CloudProvider[] = [aws, gcp, azure];
 
 type CloudFacts = { provider?: string } & Partial<Record<keyof Instance, string>>;
 
@@ -18,10 +15,28 @@ function field(name: keyof Instance) {
   return (facts: CloudFacts) => facts.provider && (facts[name] ?? null);
 }
 
+/** Only the very value that the provider's controller would write. */
+function standard(name: keyof Instance) {
+  return (facts: CloudFacts) => {
+    const isStandard = !PROVIDERS.find((p) => p.name === facts.provider)?.notStandard?.includes(
+      name,
+    );
+    return isStandard && !valueProblem(facts[name] ?? '') ? field(name)(facts) : undefined;
+  };
+}
+
 export const cloud: Probe<CloudFacts> = {
   name: 'cloud',
   doc: 'From the metadata service, which is asked only when the firmware or `--cloud` names a provider.',
   readOnce: true,
+  facts: {
+    provider: ['string', 'Empty off any cloud'],
+    instanceType: ['string', 'Instance type'],
+    zone: ['string', 'Zone'],
+    zoneId: ['string', 'Physical zone'],
+    region: ['string', 'Region'],
+    capacityType: ['string', '`spot` or `on-demand`'],
+  },
   labels: [
     {
       key: 'cloud.provider',
@@ -52,32 +67,32 @@ export const cloud: Probe<CloudFacts> = {
     {
       key: 'node.kubernetes.io/instance-type',
       example: 'm6i.large',
-      doc: "As the provider's controller writes it",
-      value: field('instanceType'),
+      doc: "As the provider's controller writes it; omitted where metadata cannot give that",
+      value: standard('instanceType'),
     },
     {
       key: 'topology.kubernetes.io/zone',
       example: 'eu-west-1b',
       doc: 'Likewise',
-      value: field('zone'),
+      value: standard('zone'),
     },
     {
       key: 'topology.kubernetes.io/region',
       example: 'eu-west-1',
       doc: 'Likewise',
-      value: field('region'),
+      value: standard('region'),
     },
   ],
   async read({ host, options }) {
     const provider = PROVIDERS.find(({ name }) => name === options.cloud) ?? recognise(host.files);
     if (!provider) return {};
-    return collect(provider.name, provider.ask(await host.metadata(provider.service)));
+    const client = await host.metadata(provider.service(options.environment));
+    return collect(provider.name, provider.ask(client, options.environment));
   },
 };
 
 function recognise(files: HostFiles): CloudProvider | undefined {
-  if (!files.list(DMI)?.length) {
-    if (!files.list('/sys')?.length) throw new Error('/sys is missing or empty');
+  if (listInSys(files, DMI).length === 0) {
     throw new UnavailableError('the firmware has no DMI table; on a cloud, name it with --cloud');
   }
   const fields = new Map<string, string>();
@@ -94,7 +109,7 @@ async function collect(provider: string, answers: InstanceAnswers): Promise<Clou
     Object.entries(answers).map(async ([name, answer]) => {
       const value = await answer;
       // Something other than the service may answer, with a web page for instance.
-      if (value && !PLAUSIBLE_VALUE.test(value))
+      if (value && (typeof value !== 'string' || !PLAUSIBLE_VALUE.test(value)))
         throw new Error(`the reply for ${name} is not a name`);
       return value ? [[name, value] as const] : [];
     }),
