@@ -6,6 +6,7 @@ import type { KubeletReport, Reading, Source } from '../labels/types.js';
 import { PROBES } from '../probes/list.js';
 import type { Probe, ProbeOptions } from '../probes/probe.js';
 import { declaredBy, takeReading } from '../probes/reading.js';
+import { ProbeCache } from './probe-cache.js';
 import { now, waitUntil } from './time.js';
 
 /** How long a write waits for a slow source. Usually all answer by then, and one write does. */
@@ -17,6 +18,8 @@ export interface SourceSettings {
   config: Config;
   host: HostOptions;
   probes: ProbeOptions;
+  /** The sources without labels whose facts are wanted all the same. */
+  wantedFacts: readonly string[];
 }
 
 interface ObservedNode {
@@ -30,6 +33,7 @@ interface Entry extends Source {
   probe: Probe | undefined;
   dueAt: number;
   failures: number;
+  cache: ProbeCache;
   running: { since: number; done: Promise<void> } | undefined;
 }
 
@@ -44,13 +48,16 @@ export class Sources {
 
   constructor(settings: SourceSettings) {
     this.#settings = settings;
-    this.#entries = [...PROBES, undefined].map((probe) => ({
+    const isWanted = ({ name, labels }: Probe) =>
+      labels.length > 0 || settings.wantedFacts.includes(name);
+    this.#entries = [...PROBES.filter(isWanted), undefined].map((probe) => ({
       name: probe?.name ?? CONFIG_SOURCE,
       declares: probe ? declaredBy(probe) : () => false,
       reading: undefined,
       probe,
       dueAt: probe?.usesNode ? Infinity : 0,
       failures: 0,
+      cache: new ProbeCache(),
       running: undefined,
     }));
   }
@@ -120,7 +127,7 @@ export class Sources {
     await Promise.all(this.#entries.flatMap((entry) => entry.running?.done ?? []));
   }
 
-  async #read({ name, probe, reading }: Entry, host: Host): Promise<Omit<Reading, 'at'>> {
+  async #read({ name, probe, reading, cache }: Entry, host: Host): Promise<Omit<Reading, 'at'>> {
     const { config, probes: options } = this.#settings;
     const error = this.#configError;
     if (!probe) return { ...NOTHING, state: error ? 'failed' : 'ok', error, labels: config.labels };
@@ -130,6 +137,7 @@ export class Sources {
       host,
       options,
       node: probe.usesNode ? this.#nodeContext(name) : undefined,
+      remember: cache.nextRound(),
     });
   }
 

@@ -4,7 +4,7 @@ import type { ListenAddress } from '../agent/health-server.js';
 import { LOG_LEVELS, type LogLevel } from '../agent/log.js';
 import { DEFAULT_CONFIG_FILE } from '../config/config.js';
 import { isDnsSubdomain } from '../labels/syntax.js';
-import { PROVIDERS } from '../probes/cloud/cloud.js';
+import { PROVIDERS } from '../probes/cloud/providers.js';
 
 export interface Options {
   nodeName?: string;

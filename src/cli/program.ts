@@ -11,6 +11,7 @@ interface RootOptions extends Options {
   once?: boolean;
   dryRun?: boolean;
   output?: PrintFormat;
+  inventory?: boolean;
 }
 
 const EXAMPLES = `
@@ -33,6 +34,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .addOption(
       oneOf(new Option('-o, --output <format>', 'for --print; a table by default'), PRINT_FORMATS),
     )
+    .option('--inventory', 'for --print; also name the system, CPU, GPUs, memory modules and disks')
     .option('--once', 'reconcile once and exit')
     .option('--dry-run', 'print what --once would change, and write nothing')
     .addHelpText('after', EXAMPLES)
@@ -49,9 +51,10 @@ export async function runProgram(argv: string[]): Promise<number> {
 
   const { log, flush } = createLogger(options.logLevel, options.logFormat);
   try {
-    if (options.output && !options.print) throw new UsageError('--output needs --print');
+    const printOnly = (['output', 'inventory'] as const).find((flag) => options[flag]);
+    if (printOnly && !options.print) throw new UsageError(`--${printOnly} needs --print`);
     const settings = await loadSettings(options);
-    if (options.print) await print(settings, options.output ?? 'table');
+    if (options.print) await print(settings, options);
     else if (options.dryRun) await (await import('./dry-run.js')).dryRun(options, settings);
     else if (options.once) await (await import('./once.js')).once(options, settings, log);
     else await (await import('./run-agent.js')).runAgent(options, settings, log);

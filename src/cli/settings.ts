@@ -20,6 +20,7 @@ export async function loadSettings(options: Options): Promise<SourceSettings> {
       inPod: Boolean(process.env.KUBERNETES_SERVICE_HOST),
       metadataUrl: options.metadataUrl,
     },
-    probes: { cloud: options.cloud, criSocket: options.criSocket },
+    probes: { cloud: options.cloud, criSocket: options.criSocket, environment: process.env },
+    wantedFacts: [],
   };
 }

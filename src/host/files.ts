@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
-const MAX_FILE_BYTES = 4 * 1024 * 1024;
+// /proc/cpuinfo takes about 3.5 KiB for each CPU.
+const MAX_FILE_BYTES = 32 * 1024 * 1024;
+const MAX_VALUE_BYTES = 64 * 1024;
 const MAX_LINKS = 40;
 // Without O_NONBLOCK, opening a named pipe would stop the whole process.
 const READ_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOCTTY;
@@ -21,24 +23,32 @@ export class HostFileError extends Error {
 
 /**
  * The host's files, by their paths on the host. A missing path gives undefined; any other trouble
- * throws, because it is no evidence of absence. Resolved directories are remembered, so make a new
+ * throws, because it is no evidence of absence. Resolved paths are remembered, so make a new
  * value for each round of probing.
  */
 export class HostFiles {
   readonly root: string;
-  readonly #directories = new Map<string, string>();
+  readonly #resolved = new Map<string, string>();
 
   constructor(root: string) {
     this.root = path.resolve(root);
   }
 
-  read(file: string): string | undefined {
-    return this.#attempt(file, () => readRegularFile(this.locate(file)));
+  readBytes(file: string, limit = MAX_FILE_BYTES): Buffer | undefined {
+    return this.#attempt(file, () => readRegularFile(this.locate(file), limit));
+  }
+
+  read(file: string, limit?: number): string | undefined {
+    const bytes = this.readBytes(file, limit);
+    return bytes && decoder.decode(bytes);
   }
 
   /** A file that holds one value, as in /proc/sys and /sys. */
   readValue(file: string): string | undefined {
-    return this.read(file)?.trim();
+    // Some kernels end a CPU list with a NUL.
+    const value = this.read(file, MAX_VALUE_BYTES)?.replace(/\0$/, '').trim();
+    if (value?.includes('\0')) throw new HostFileError(file, new Error('not text'));
+    return value;
   }
 
   list(directory: string): string[] | undefined {
@@ -54,9 +64,20 @@ export class HostFiles {
   }
 
   readLink(link: string): string | undefined {
-    return this.#attempt(link, () =>
-      fs.readlinkSync(path.join(this.locate(path.dirname(link)), path.basename(link))),
+    return this.#attempt(link, () => fs.readlinkSync(this.#locateEntry(link)));
+  }
+
+  /** The inode of an entry itself, even a link. In /sys it changes when a device is replaced. */
+  inode(entry: string): number | undefined {
+    return this.#attempt(
+      entry,
+      () => fs.lstatSync(this.#locateEntry(entry), { throwIfNoEntry: false })?.ino,
     );
+  }
+
+  /** A path of the host with every link followed. */
+  realPath(file: string): string {
+    return this.#attempt(file, () => this.#resolve('', file, { links: 0 })) ?? file;
   }
 
   /** The path by which this process reaches a path of the host. */
@@ -64,6 +85,10 @@ export class HostFiles {
     // The kernel already resolves links against the real root.
     if (this.root === '/') return path.isAbsolute(file) ? file : `/${file}`;
     return this.root + this.#resolve('', file, { links: 0 });
+  }
+
+  #locateEntry(entry: string): string {
+    return `${this.locate(path.dirname(entry))}/${path.basename(entry)}`;
   }
 
   #attempt<T>(file: string, action: () => T): T | undefined {
@@ -87,29 +112,33 @@ export class HostFiles {
 
   #step(directory: string, name: string, count: { links: number }): string {
     const entry = `${directory}/${name}`;
-    const known = this.#directories.get(entry);
+    const known = this.#resolved.get(entry);
     if (known !== undefined) return known;
     const stats = fs.lstatSync(this.root + entry, { throwIfNoEntry: false });
-    if (stats?.isDirectory()) this.#directories.set(entry, entry);
+    if (stats?.isDirectory()) this.#resolved.set(entry, entry);
     if (!stats?.isSymbolicLink()) return entry;
     if (++count.links > MAX_LINKS) throw new Error('too many symbolic links encountered');
-    return this.#resolve(directory, fs.readlinkSync(this.root + entry), count);
+    const target = this.#resolve(directory, fs.readlinkSync(this.root + entry), count);
+    this.#resolved.set(entry, target);
+    return target;
   }
 }
 
-function readRegularFile(file: string): string {
+function readRegularFile(file: string, limit: number): Buffer {
   const descriptor = fs.openSync(file, READ_FLAGS);
   try {
     if (!fs.fstatSync(descriptor).isFile()) throw new Error('not a regular file');
     // Files in /proc and /sys do not know their size.
     const chunks: Buffer[] = [];
-    for (let total = 0; total <= MAX_FILE_BYTES;) {
+    for (let total = 0; total <= limit;) {
       const length = fs.readSync(descriptor, chunk);
-      if (length === 0) return decoder.decode(Buffer.concat(chunks));
+      if (length === 0) return Buffer.concat(chunks);
       chunks.push(Buffer.copyBytesFrom(chunk, 0, length));
       total += length;
     }
-    throw new Error(`larger than ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+    throw new Error(
+      `larger than ${limit >= 2 ** 20 ? `${limit / 2 ** 20} MiB` : `${limit / 1024} KiB`}`,
+    );
   } finally {
     fs.closeSync(descriptor);
   }

@@ -2,7 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { CriAnswer } from './cri.js';
 import { HostFiles } from './files.js';
+import type { Inventory } from './inventory.js';
 import type { MetadataClient, MetadataService } from './metadata.js';
+import type { ReadableNames } from './readable-names.js';
 
 const PROCFS_MAGIC = 0x9fa0;
 
@@ -53,13 +55,31 @@ export class Host {
   /** In bytes. Undefined for a captured tree: systeminformation reads only the running machine. */
   async memory(): Promise<{ total: number; swap: number } | undefined> {
     if (!this.isRunningMachine) return undefined;
-    const { readMemory } = await import('./system-information.js');
+    const { readMemory } = await import('./memory.js');
     return readMemory();
+  }
+
+  /** Undefined for a captured tree, like `memory`. */
+  async inventory(): Promise<Inventory | undefined> {
+    return this.isRunningMachine ? (await import('./inventory.js')).readInventory() : undefined;
+  }
+
+  /** Runs a shell and the host's tools, so it describes only this process's own root. */
+  async readableNames(): Promise<ReadableNames> {
+    if (this.files.root !== '/' || !fs.existsSync('/bin/sh')) {
+      throw new Error('readable names need a shell, and the host root to be /');
+    }
+    return (await import('./readable-names.js')).readReadableNames();
+  }
+
+  async gunzip(bytes: Buffer, maxOutputLength: number): Promise<string> {
+    return (await import('node:zlib')).gunzipSync(bytes, { maxOutputLength }).toString();
   }
 
   async metadata(service: MetadataService): Promise<MetadataClient> {
     const { MetadataClient } = await import('./metadata.js');
-    return new MetadataClient({ ...service, origin: this.#options.metadataUrl ?? service.origin });
+    const { metadataUrl } = this.#options;
+    return new MetadataClient(metadataUrl ? { ...service, origins: [metadataUrl] } : service);
   }
 
   /** Where to dial a socket of the host. One that the user named may also be our own path to it. */

@@ -1,3 +1,4 @@
+import type { Host } from '../host/host.js';
 import type { Probe } from './probe.js';
 
 const ARCH_FILE = '/proc/sys/kernel/arch';
@@ -14,6 +15,8 @@ const GO_NAMES: [machine: RegExp, name: string][] = [
 export const arch: Probe<{ name: string; machine: string }> = {
   name: 'arch',
   doc: `From \`${ARCH_FILE}\`, or from \`uname\` on kernels before 6.1.`,
+  readOnce: true,
+  facts: { name: ['string', "Go's name for it"], machine: ['string', 'As `uname -m` gives it'] },
   labels: [
     {
       key: 'arch',
@@ -23,11 +26,13 @@ export const arch: Probe<{ name: string; machine: string }> = {
     },
     { key: 'kubernetes.io/arch', example: 'amd64', doc: 'The same', value: (f) => f.name },
   ],
-  async read({ host }) {
-    const machine = (host.files.readValue(ARCH_FILE) ?? (await host.machine()))?.toLowerCase();
-    if (!machine) throw new Error(`${ARCH_FILE} is missing or empty`);
-    const [pattern, name] = GO_NAMES.find(([candidate]) => candidate.test(machine)) ?? [];
-    if (!pattern || !name) throw new Error(`unknown architecture "${machine.slice(0, 40)}"`);
-    return { name: machine.replace(pattern, name), machine };
-  },
+  read: ({ host }) => readArchitecture(host),
 };
+
+export async function readArchitecture(host: Host) {
+  const machine = (host.files.readValue(ARCH_FILE) ?? (await host.machine()))?.toLowerCase();
+  if (!machine) throw new Error(`${ARCH_FILE} is missing or empty`);
+  const [pattern, name] = GO_NAMES.find(([candidate]) => candidate.test(machine)) ?? [];
+  if (!pattern || !name) throw new Error(`unknown architecture "${machine.slice(0, 40)}"`);
+  return { name: machine.replace(pattern, name), machine };
+}

@@ -13,6 +13,13 @@ interface KernelFacts {
 export const kernel: Probe<KernelFacts> = {
   name: 'kernel',
   doc: `From \`${RELEASE_FILE}\`.`,
+  readOnce: true,
+  facts: {
+    version: ['string', 'As `uname -r` gives it'],
+    major: ['int', 'Major version'],
+    minor: ['int', 'Minor version'],
+    level: ['int', 'Major × 1000 + minor'],
+  },
   labels: [
     {
       key: 'kernel.version',

@@ -1,10 +1,42 @@
 import { arch } from './arch.js';
 import { cloud } from './cloud/cloud.js';
+import { cpu } from './cpu/cpu.js';
+import { inventory } from './inventory.js';
+import { kconfig } from './kconfig.js';
 import { kernel } from './kernel.js';
 import { memory } from './memory.js';
+import { modules } from './modules.js';
+import { network } from './network.js';
+import { numa } from './numa.js';
 import { os } from './os.js';
+import { pci } from './pci.js';
+import { platform } from './platform.js';
 import type { Probe } from './probe.js';
 import { runtime } from './runtime/runtime.js';
+import { security } from './security.js';
+import { storage } from './storage.js';
+import { system } from './system.js';
+import { usb } from './usb.js';
 import { userns } from './userns.js';
 
-export const PROBES: readonly Probe[] = [arch, os, kernel, userns, cloud, runtime, memory];
+export const PROBES: readonly Probe[] = [
+  arch,
+  os,
+  kernel,
+  userns,
+  cloud,
+  runtime,
+  cpu,
+  memory,
+  numa,
+  pci,
+  usb,
+  network,
+  storage,
+  platform,
+  security,
+  system,
+  kconfig,
+  modules,
+  inventory,
+];

@@ -16,6 +16,15 @@ interface OsFacts {
 export const os: Probe<OsFacts> = {
   name: 'os',
   doc: "From the host's `/etc/os-release`, or `/usr/lib/os-release` if that is missing.",
+  facts: {
+    type: ['string', '`linux`'],
+    id: ['string', '`ID`'],
+    version: ['string', '`VERSION_ID`'],
+    versionMajor: ['int', 'Its first number'],
+    like: ['list', 'The words of `ID_LIKE`'],
+    variant: ['string', '`VARIANT_ID`'],
+    name: ['string', '`PRETTY_NAME`'],
+  },
   labels: [
     { key: 'os', example: 'linux', doc: 'The operating system', value: (f) => f.type },
     { key: 'kubernetes.io/os', example: 'linux', doc: 'The same', value: (f) => f.type },
@@ -42,7 +51,7 @@ export const os: Probe<OsFacts> = {
     }
     const file = RELEASE_FILES.find((candidate) => host.files.exists(candidate));
     if (!file) throw new Error(`neither ${RELEASE_FILES.join(' nor ')} exists`);
-    const fields = parseOsRelease(host.files.read(file) ?? '');
+    const fields = parseOsRelease(host.files.readValue(file) ?? '');
     const [id, version] = [fields.get('ID'), fields.get('VERSION_ID')];
     if (!id) throw new Error(`${file} has no readable ID`);
     if (version === null) throw new Error(`VERSION_ID in ${file} is cut short or too long`);

@@ -5,6 +5,8 @@ export interface ProbeOptions {
   /** `auto`, or a provider's name. */
   cloud: string;
   criSocket: string | undefined;
+  /** For the providers' own override variables. */
+  environment: Readonly<Record<string, string | undefined>>;
 }
 
 /** What the Node knows, for the probes that ask. It is absent under `--print`. */
@@ -19,7 +21,36 @@ export interface ProbeInput {
   host: Host;
   options: ProbeOptions;
   node: NodeContext | undefined;
+  /** Reads what cannot change only once: it gives the last reading's value for the same key. */
+  remember: <T>(key: string, read: () => T) => T;
 }
+
+type FactType<Value> = Value extends string
+  ? 'string'
+  : Value extends number
+    ? 'int'
+    : Value extends boolean
+      ? 'bool'
+      : Value extends readonly unknown[]
+        ? 'list'
+        : 'map';
+
+/** A list of objects also describes their fields. */
+export type FactDoc = readonly [
+  type: 'string' | 'int' | 'bool' | 'list' | 'map',
+  doc: string,
+  fields?: FactDocs,
+];
+
+export type FactDocs<Facts = Record<string, unknown>> = string extends keyof Facts
+  ? Readonly<Record<string, FactDoc>>
+  : {
+      readonly [Name in keyof Facts]-?: readonly [
+        FactType<NonNullable<Facts[Name]>>,
+        string,
+        FactDocs?,
+      ];
+    };
 
 /** Undefined means the host has no such thing. Null means the probe cannot tell, and holds the label. */
 export type LabelValue = string | number | boolean | undefined | null;
@@ -45,6 +76,8 @@ export interface LabelFamily<Facts> extends Documented {
 export interface Probe<Facts extends object = object> {
   name: string;
   doc: string;
+  facts: FactDocs<Facts>;
+  /** A probe with no labels runs only when something asks for its facts. */
   labels: (SingleLabel<Facts> | LabelFamily<Facts>)[];
   /** Throws when it cannot tell. */
   read(input: ProbeInput): Facts | Promise<Facts>;

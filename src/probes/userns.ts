@@ -9,7 +9,6 @@ const ALL_IDS = 4294967295;
 
 interface UsernsFacts {
   running: boolean;
-  /** What settled it. */
   evidence: 'kubelet' | 'pid-1' | 'self';
 }
 
@@ -17,6 +16,10 @@ export const userns: Probe<UsernsFacts> = {
   name: 'userns',
   doc: "From the Node's `runningInUserNamespace` where the kubelet reports it, else from the agent's and PID 1's `uid_map` and namespace.",
   usesNode: true,
+  facts: {
+    running: ['bool', 'The node runs in a user namespace'],
+    evidence: ['string', 'What settled it: `kubelet`, `pid-1` or `self`'],
+  },
   labels: [
     {
       key: USERNS_LABEL,

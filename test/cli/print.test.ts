@@ -16,7 +16,7 @@ const print = async (t, options, ...args) =>
   (await runProgram(t, { ...options, args: ['--print', ...args] })).stdout;
 
 test('the table shows labels, skipped keys and sources that gave no answer', async (t) => {
-  const config = { probes: { disable: ['kernel'] }, labels: { rack: 'r12' } };
+  const config = { probes: { disable: ['kernel', 'cpu', 'system'] }, labels: { rack: 'r12' } };
   t.is(
     await print(t, { host: createHostTree(t, FILES), config }),
     `\
@@ -35,7 +35,9 @@ kubernetes.io/running-in-user-namespace   userns   restricted   reserved for Kub
 SOURCE   STATE         DETAIL
 os       failed        neither /etc/os-release nor /usr/lib/os-release exists
 kernel   disabled
+cpu      disabled
 memory   unavailable   the host root is not the running machine
+system   disabled
 `,
   );
 });

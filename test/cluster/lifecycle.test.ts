@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import os from 'node:os';
 import { clusterTests, logs, QUICK } from '../helpers/cluster-tests.js';
 import { kubeletKubeconfig } from '../helpers/identities.js';
@@ -19,9 +18,7 @@ test('labels a Node from the real /proc and /sys, in one write', async (t) => {
   t.like(await node.labels(), {
     'kubernetes.io/os': 'linux',
     'hostcaps.dev/kernel.level': String(major * 1000 + Number(minor)),
-    'hostcaps.dev/memory.gib': String(
-      Math.ceil(/\d+/.exec(fs.readFileSync('/proc/meminfo', 'utf8')) / 2 ** 20),
-    ),
+    'hostcaps.dev/cpu.threads': String(os.cpus().length),
   });
   t.deepEqual(
     node.requests().map(({ verb }) => verb),
@@ -34,11 +31,11 @@ test('repairs drift and labels a re-created Node, even while a source is down', 
   const { node, host, start } = await setUp(t, { config: QUICK });
   await start();
   const labels = await node.labels();
-  host.write({ 'proc/sys/kernel/arch': null });
-  await node.hasSourceState('arch', 'failed');
+  host.write({ 'etc/os-release': null });
+  await node.hasSourceState('os', 'failed');
 
-  await node.label({ [ARCH]: null });
-  await node.hasLabel(ARCH, 'amd64');
+  await node.label({ 'hostcaps.dev/os.id': null });
+  await node.hasLabel('hostcaps.dev/os.id', 'ubuntu');
   await node.delete();
   await node.create();
   await node.hasLabel(ARCH, 'amd64');

@@ -1,5 +1,6 @@
 // The promises of docs/behaviour.md, each under both identities.
 import { clusterTests, logs, QUICK } from '../helpers/cluster-tests.js';
+import { SERVER_DEVICES } from '../helpers/hardware.js';
 import { containerdConfig, PLAIN_HOST, ROOTLESS_ID_MAP } from '../helpers/host-tree.js';
 import { IDENTITIES } from '../helpers/identities.js';
 import { answer, awsHandler, FIRMWARE, startAws } from '../helpers/metadata-servers.js';
@@ -10,7 +11,11 @@ import { eventually, sleep } from '../helpers/wait.js';
 const { test, setUp } = clusterTests();
 
 const CONFIG_TOML = 'etc/containerd/config.toml';
-const CLOUD_HOST = { ...FIRMWARE.aws, [CONFIG_TOML]: containerdConfig('runc', 'crun') };
+const CLOUD_HOST = {
+  ...FIRMWARE.aws,
+  [CONFIG_TOML]: containerdConfig('runc', 'crun'),
+  ...SERVER_DEVICES,
+};
 const CRUN = 'runtime.hostcaps.dev/crun';
 const ZONE = 'topology.kubernetes.io/zone';
 
@@ -19,7 +24,13 @@ const BREAKAGES = [
   ['os', 'failed', { 'etc/os-release': '' }],
   ['kernel', 'failed', { 'proc/sys/kernel/osrelease': 'garbage' }],
   ['userns', 'failed', { 'proc/self/uid_map': null }],
-  ['cloud', 'failed', { sys: null }],
+  [
+    ['cloud', 'numa', 'network', 'storage', 'platform', 'security', 'system'],
+    'failed',
+    { sys: null },
+  ],
+  ['cpu', 'failed', { 'proc/cpuinfo': '' }],
+  ['pci', 'failed', { 'sys/bus/pci/devices/0000:3b:00.0/class': null }],
   ['cloud', 'unavailable', { 'sys/class/dmi': null }],
   ['runtime', 'failed', { [CONFIG_TOML]: 'version = [' }],
   ['runtime', 'unavailable', { 'etc/containerd': null }],
@@ -41,12 +52,12 @@ for (const [name, identity] of Object.entries(IDENTITIES)) {
 
     const survives = async (source, state) => {
       const agent = await start();
-      await node.hasSourceState(source, state);
+      for (const each of [source].flat()) await node.hasSourceState(each, state);
       await agent.stop();
       const writes = node.writes();
       await once();
       await once();
-      t.is(node.writes(), writes, source);
+      t.is(node.writes(), writes, String(source));
     };
     for (const [source, state, damage] of BREAKAGES) {
       host.write(damage);

@@ -2,12 +2,14 @@ import path from 'node:path';
 import prettier from 'prettier';
 import { CHART } from '../helpers/chart.js';
 import { PROJECT } from '../helpers/paths.js';
+import { factReference } from './fact-reference.js';
 import { labelReference } from './label-reference.js';
 import { manifest } from './manifest.js';
 
 /** Each committed file that is made from other files. */
 export const GENERATED = {
   'docs/labels.md': { make: labelReference },
+  'docs/facts.md': { make: factReference },
   'daemonset/hostcaps.yaml': { make: manifest, needs: [CHART] },
 };
 

@@ -18,5 +18,7 @@ ${labels.map((label) => `| \`${fullKey(label.key)}\` | \`${label.example}\` | ${
 Each heading is a source, by the name that \`probes.disable\` and the status use. A label is never empty or guessed, and none is unique to one host. Numbers are plain integers, so \`Gt\` and \`Lt\` work in node affinity. Keys outside \`hostcaps.dev\` are [filled when missing](behaviour.md#who-may-write-what), never overwritten.
 
 In text from the host, each character that a label value cannot hold becomes \`_\`, and punctuation is trimmed from the ends. A value over 63 characters is cut, and ends in a hash of the whole text.
-${PROBES.map(section).join('')}`;
+${PROBES.filter(({ labels }) => labels.length > 0)
+  .map(section)
+  .join('')}`;
 }

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { cpuFiles } from './hardware.js';
 import { temporaryDirectory } from './paths.js';
 
 export const FULL_ID_MAP = '         0          0 4294967295\n';
@@ -16,6 +17,7 @@ export const PLAIN_HOST = {
   'proc/self/uid_map': FULL_ID_MAP,
   'etc/os-release': 'ID=ubuntu\nVERSION_ID="24.04"\n',
   'sys/class/dmi/id/sys_vendor': 'Dell Inc.\n',
+  ...cpuFiles(),
 };
 
 /** A version 2 containerd config with these handlers, each on the runc shim. */

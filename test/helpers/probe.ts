@@ -1,3 +1,4 @@
+import { ProbeCache } from '../../src/agent/probe-cache.js';
 import { Host } from '../../src/host/host.js';
 import { takeReading } from '../../src/probes/reading.js';
 
@@ -16,11 +17,14 @@ export async function read(
     lastVia,
     lastSkipped = [],
     inPod = false,
+    environment = {},
+    cache = new ProbeCache(),
   }: any = {},
 ) {
   const reading = await takeReading(probe, {
     host: new Host({ root: tree.root, inPod, metadataUrl: metadata?.url ?? NO_METADATA }),
-    options: { cloud, criSocket },
+    options: { cloud, criSocket, environment },
+    remember: cache.nextRound(),
     node: (kubelet || lastVia) && {
       kubelet: { runtimeHandlers: [], ...kubelet },
       lastVia,

@@ -25,7 +25,7 @@ test('no link or dot-dot leaves the root', (t) => {
 test('only a missing path is absent; any other trouble names the file and the cause', (t) => {
   const files = filesOf(t, {
     loop: link('/loop'),
-    huge: Buffer.alloc(4 * 2 ** 20 + 1),
+    huge: Buffer.alloc(32 * 2 ** 20 + 1),
     'directory/file': '',
   });
   execFileSync('mkfifo', [path.join(files.root, 'pipe')]);
@@ -33,7 +33,7 @@ test('only a missing path is absent; any other trouble names the file and the ca
   t.throws(() => files.read('/loop'), {
     message: 'cannot read /loop: too many symbolic links encountered',
   });
-  t.throws(() => files.read('/huge'), { message: 'cannot read /huge: larger than 4 MiB' });
+  t.throws(() => files.read('/huge'), { message: 'cannot read /huge: larger than 32 MiB' });
   t.throws(() => files.read('/pipe'), { message: 'cannot read /pipe: not a regular file' });
   t.throws(() => files.read('/directory'), {
     message: 'cannot read /directory: not a regular file',

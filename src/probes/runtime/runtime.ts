@@ -17,7 +17,6 @@ interface RuntimeFacts {
   defaultHandler: string | null;
   handlers: string[];
   withheld: Withheld[];
-  /** In the config files, but not in the running daemon. */
   notLoaded: string[];
   podUserNamespaces: boolean | null;
   via?: 'node' | 'cri' | 'files';
@@ -27,6 +26,24 @@ export const runtime: Probe<RuntimeFacts> = {
   name: 'runtime',
   doc: "From the Node's `status.runtimeHandlers`, else the CRI socket, else containerd's or CRI-O's files.",
   usesNode: true,
+  facts: {
+    name: ['string', 'As CRI names it'],
+    version: ['string', 'As the kubelet reports it'],
+    defaultHandler: ['string', 'The handler of pods with no RuntimeClass'],
+    handlers: ['list', 'The names of usable handlers'],
+    withheld: [
+      'list',
+      'Handlers that get no label',
+      {
+        name: ['string', 'Name'],
+        reason: ['string', 'As for skipped keys'],
+        message: ['string', 'Why'],
+      },
+    ],
+    notLoaded: ['list', 'Handlers in the config files that the running daemon lacks'],
+    podUserNamespaces: ['bool', 'Pods can have `hostUsers: false`'],
+    via: ['string', 'Where the handlers came from: `node`, `cri` or `files`'],
+  },
   labels: [
     {
       key: 'runtime.name',

@@ -1,0 +1,34 @@
+// https://docs.kernel.org/admin-guide/pm/cpufreq.html
+import type { HostFiles } from '../../host/files.js';
+import { isOn, listInSys } from '../sysfs.js';
+import { CPUS } from './topology.js';
+
+export interface Frequency {
+  frequencyDriver?: string;
+  governor?: string;
+  turbo?: boolean;
+  pstateMode?: string;
+  idleStates?: boolean;
+}
+
+/** All of it can change at run time. A virtual machine usually has none. */
+export function readFrequency(files: HostFiles): Frequency {
+  const entries = new Set(listInSys(files, CPUS));
+  const switchAt = (file: string) => (files.exists(file) ? isOn(files, file) : undefined);
+  const hasPstate = entries.has('intel_pstate');
+  const noTurbo = hasPstate ? switchAt(`${CPUS}/intel_pstate/no_turbo`) : undefined;
+  const hasIntelIdle =
+    entries.has('cpuidle') && files.readValue(`${CPUS}/cpuidle/current_driver`) === 'intel_idle';
+  const hasScaling = files.exists(`${CPUS}/cpu0/cpufreq`);
+  return {
+    frequencyDriver: hasScaling
+      ? files.readValue(`${CPUS}/cpu0/cpufreq/scaling_driver`)
+      : undefined,
+    governor: hasScaling ? files.readValue(`${CPUS}/cpu0/cpufreq/scaling_governor`) : undefined,
+    turbo: noTurbo === undefined ? switchAt(`${CPUS}/cpufreq/boost`) : !noTurbo,
+    pstateMode: hasPstate ? files.readValue(`${CPUS}/intel_pstate/status`) : undefined,
+    idleStates: hasIntelIdle
+      ? Number(files.readValue('/sys/module/intel_idle/parameters/max_cstate')) > 0
+      : undefined,
+  };
+}

@@ -1,0 +1,55 @@
+import { messageOf } from '../errors.js';
+import type { Host } from '../host/host.js';
+import { readKernelRelease } from './kernel.js';
+import { UnavailableError, type Probe } from './probe.js';
+import { unlessDenied } from './sysfs.js';
+
+const COMPRESSED = '/proc/config.gz';
+const MAX_CONFIG_BYTES = 4 * 1024 * 1024;
+
+export interface KconfigFacts {
+  options: Record<string, string>;
+}
+
+export const kconfig: Probe<KconfigFacts> = {
+  name: 'kconfig',
+  doc: `From \`${COMPRESSED}\`, or the running release's config in \`/boot\`, \`/usr/lib\` or \`/usr/src\`.`,
+  readOnce: true,
+  facts: {
+    options: [
+      'map',
+      'Each option that is set, without `CONFIG_`, and its value, such as `y` or `m`',
+    ],
+  },
+  labels: [],
+  async read({ host }) {
+    const [file, text] = await findConfig(host);
+    const options = [...text.matchAll(/^CONFIG_(\w+)=(.*)/gm)].map(
+      ([, name = '', value = '']) => [name, value.trim().replace(/^"(.*)"$/, '$1')] as const,
+    );
+    if (options.length === 0) throw new Error(`${file} sets no option`);
+    return { options: Object.fromEntries(options) };
+  },
+};
+
+async function findConfig(host: Host): Promise<[file: string, text: string]> {
+  const compressed = unlessDenied(() => host.files.readBytes(COMPRESSED, MAX_CONFIG_BYTES));
+  if (compressed) {
+    const text = await host.gunzip(compressed, MAX_CONFIG_BYTES).catch((error) => {
+      throw new Error(`cannot unpack ${COMPRESSED}: ${messageOf(error)}`);
+    });
+    return [COMPRESSED, text];
+  }
+  const release = readKernelRelease(host.files).version;
+  for (const file of [
+    `/boot/config-${release}`,
+    `/usr/lib/modules/${release}/config`,
+    `/lib/modules/${release}/config`,
+    `/usr/lib/ostree-boot/config-${release}`,
+    `/usr/src/linux-headers-${release}/.config`,
+  ]) {
+    const text = unlessDenied(() => host.files.read(file, MAX_CONFIG_BYTES));
+    if (typeof text === 'string') return [file, text];
+  }
+  throw new UnavailableError("found no copy of the kernel's config");
+}

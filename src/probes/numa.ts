@@ -1,0 +1,23 @@
+import { readCpuList } from './cpu/topology.js';
+import type { Probe } from './probe.js';
+import { listInSys } from './sysfs.js';
+
+const NODES = '/sys/devices/system/node';
+
+export const numa: Probe<{ nodes?: number }> = {
+  name: 'numa',
+  doc: `From \`${NODES}\`.`,
+  facts: { nodes: ['int', 'As in the label'] },
+  labels: [
+    {
+      key: 'numa.nodes',
+      example: '2',
+      doc: 'Online NUMA nodes, with or without CPUs; omitted on a kernel without NUMA',
+      value: (f) => f.nodes,
+    },
+  ],
+  read({ host: { files } }) {
+    const listed = listInSys(files, NODES).filter((name) => /^node\d+$/.test(name)).length;
+    return { nodes: listed || readCpuList(files, `${NODES}/online`)?.length || undefined };
+  },
+};

@@ -1,0 +1,109 @@
+// https://docs.kernel.org/PCI/sysfs-pci.html
+import type { HostFiles } from '../host/files.js';
+import { gpuVendor, npuVendor } from './accelerators.js';
+import type { Probe } from './probe.js';
+import { ifTrue, readDevices, readHex, readInteger, requireHex } from './sysfs.js';
+
+const DEVICES = '/sys/bus/pci/devices';
+// Network, display, processing accelerator and co-processor.
+const LABELLED_CLASS = /^(02|03|12|0b40)/;
+
+export interface PciDevice {
+  address: string;
+  class: string;
+  vendor: string;
+  device: string;
+  subsystemVendor?: string;
+  subsystemDevice?: string;
+  virtualFunction: boolean;
+  sriovTotalVfs: number;
+  sriovVfs: number;
+}
+
+export interface PciFacts {
+  devices: PciDevice[];
+}
+
+export const pci: Probe<PciFacts> = {
+  name: 'pci',
+  doc: `From \`${DEVICES}\`. Counts leave out SR-IOV virtual functions.`,
+  facts: {
+    devices: [
+      'list',
+      'Every device. Ids are four lower-case hex digits',
+      {
+        address: ['string', 'Such as `0000:3b:00.0`'],
+        class: ['string', 'Class and subclass, such as `0302`'],
+        vendor: ['string', 'Vendor id'],
+        device: ['string', 'Device id'],
+        subsystemVendor: ['string', 'Subsystem vendor id'],
+        subsystemDevice: ['string', 'Subsystem device id'],
+        virtualFunction: ['bool', 'It is a virtual function of another device here'],
+        sriovTotalVfs: ['int', 'How many virtual functions it can have'],
+        sriovVfs: ['int', 'How many it has'],
+      },
+    ],
+  },
+  labels: [
+    {
+      key: 'pci.hostcaps.dev/CLASS_VENDOR',
+      example: '2',
+      doc: 'How many display, accelerator or network devices there are of a kind, such as `0302_10de`',
+      members: (f) =>
+        count(f, (d) => (LABELLED_CLASS.test(d.class) ? `${d.class}_${d.vendor}` : undefined)),
+    },
+    {
+      key: 'gpu.hostcaps.dev/VENDOR',
+      example: '8',
+      doc: "How many GPUs there are of `nvidia`, `amd`, `intel` or `moore-threads`. A server's management display or an emulated one is no GPU",
+      members: (f) => count(f, gpuVendor),
+    },
+    {
+      key: 'npu.hostcaps.dev/VENDOR',
+      example: '1',
+      doc: 'How many AI accelerators there are of `amd`, `aws`, `google`, `habana`, `hailo`, `huawei`, `intel`, `qualcomm` or `tenstorrent`',
+      members: (f) => count(f, npuVendor),
+    },
+    {
+      key: 'network.sriov',
+      example: 'true',
+      doc: 'A network device can have virtual functions',
+      value: (f) => ifTrue(f.devices.some((d) => d.class.startsWith('02') && d.sriovTotalVfs > 0)),
+    },
+  ],
+  read: ({ host: { files }, remember }) => ({
+    devices: readDevices(files, DEVICES, (path, address) => {
+      const device = remember(`${address} ${files.inode(path)}`, () =>
+        readDevice(files, path, address),
+      );
+      return device.sriovTotalVfs > 0
+        ? { ...device, sriovVfs: readInteger(files, `${path}/sriov_numvfs`) ?? 0 }
+        : device;
+    }),
+  }),
+};
+
+function readDevice(files: HostFiles, path: string, address: string): PciDevice {
+  return {
+    address,
+    class: requireHex(files, `${path}/class`, 6).slice(0, 4),
+    vendor: requireHex(files, `${path}/vendor`, 4),
+    device: requireHex(files, `${path}/device`, 4),
+    subsystemVendor: readHex(files, `${path}/subsystem_vendor`, 4),
+    subsystemDevice: readHex(files, `${path}/subsystem_device`, 4),
+    virtualFunction: files.inode(`${path}/physfn`) !== undefined,
+    // Most devices lack this file, and asking is far cheaper than failing to open it.
+    sriovTotalVfs:
+      (files.inode(`${path}/sriov_totalvfs`) && readInteger(files, `${path}/sriov_totalvfs`)) ?? 0,
+    sriovVfs: 0,
+  };
+}
+
+function count({ devices }: PciFacts, kindOf: (device: PciDevice) => string | undefined) {
+  const counts = new Map<string, number>();
+  for (const device of devices) {
+    const kind = device.virtualFunction ? undefined : kindOf(device);
+    if (kind) counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  }
+  return [...counts];
+}

@@ -1,0 +1,76 @@
+import type { HostFiles } from '../host/files.js';
+import type { Probe } from './probe.js';
+import { ifTrue, isOn, listInSys, requireSys, unlessDenied } from './sysfs.js';
+
+interface PlatformFacts {
+  cgroupVersion: number | null;
+  btf: boolean | null;
+  realtime: boolean | null;
+  kvm: boolean | null;
+  iommu: boolean | null;
+}
+
+export const platform: Probe<PlatformFacts> = {
+  name: 'platform',
+  doc: 'What the running kernel offers, from `/sys` and `/proc/sys/kernel/version`.',
+  facts: {
+    cgroupVersion: ['int', 'As in the label'],
+    btf: ['bool', 'The kernel has BTF type information'],
+    realtime: ['bool', 'The kernel is built with `PREEMPT_RT`'],
+    kvm: ['bool', 'KVM is loaded'],
+    iommu: ['bool', 'An IOMMU is in use'],
+  },
+  labels: [
+    {
+      key: 'cgroup.version',
+      example: '2',
+      doc: '1 or 2; hybrid mode counts as 1',
+      value: (f) => f.cgroupVersion,
+    },
+    {
+      key: 'kernel.btf',
+      example: 'true',
+      doc: 'The kernel has BTF, which portable eBPF programs need',
+      value: (f) => ifTrue(f.btf),
+    },
+    {
+      key: 'kernel.realtime',
+      example: 'true',
+      doc: 'The kernel is built with `PREEMPT_RT`',
+      value: (f) => ifTrue(f.realtime),
+    },
+    {
+      key: 'kvm',
+      example: 'true',
+      doc: 'The host can run virtual machines with KVM',
+      value: (f) => ifTrue(f.kvm),
+    },
+    { key: 'iommu', example: 'true', doc: 'An IOMMU is in use', value: (f) => ifTrue(f.iommu) },
+  ],
+  read({ host: { files }, remember }) {
+    requireSys(files);
+    return {
+      ...remember('since boot', () => ({
+        cgroupVersion: unlessDenied(() => readCgroupVersion(files)),
+        btf: unlessDenied(() => files.exists('/sys/kernel/btf/vmlinux')),
+        realtime: unlessDenied(() => isRealtime(files)),
+      })),
+      kvm: unlessDenied(() => files.inode('/sys/class/misc/kvm') !== undefined),
+      iommu: unlessDenied(() => listInSys(files, '/sys/class/iommu').length > 0),
+    };
+  },
+};
+
+/** Empty where /sys was mounted without what is mounted below it. */
+function readCgroupVersion(files: HostFiles): number | null {
+  const entries = listInSys(files, '/sys/fs/cgroup');
+  if (entries.length === 0) return null;
+  return entries.includes('cgroup.controllers') ? 2 : 1;
+}
+
+function isRealtime(files: HostFiles): boolean | null {
+  // Vendors' kernels have the switch.
+  if (isOn(files, '/sys/kernel/realtime')) return true;
+  const build = files.readValue('/proc/sys/kernel/version');
+  return build ? /\bPREEMPT[_ ]RT\b/.test(build) : null;
+}

@@ -1,0 +1,126 @@
+import type { HostFiles } from '../host/files.js';
+import type { Probe } from './probe.js';
+import { ifTrue, isOn, listInSys, readInteger, requireSys, unlessDenied } from './sysfs.js';
+
+const SECURE_BOOT = '/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c';
+
+type Switch = 'apparmor' | 'fips' | 'secureBoot' | 'sev' | 'sevEs' | 'sevSnp' | 'tdx' | 'sgx';
+
+export interface SecurityFacts extends Record<Switch, boolean | null> {
+  selinux: string | null | undefined;
+  tpmVersion: number | null | undefined;
+}
+
+export const security: Probe<SecurityFacts> = {
+  name: 'security',
+  doc: 'From `/sys` and `/proc/sys/crypto`. A file that a security module hides makes its label unknown.',
+  facts: {
+    selinux: ['string', '`enforcing` or `permissive`; empty when off'],
+    apparmor: ['bool', 'AppArmor is on'],
+    fips: ['bool', 'The kernel is in FIPS mode'],
+    secureBoot: ['bool', 'UEFI Secure Boot is on'],
+    tpmVersion: ['int', '1 or 2; 0 with no TPM'],
+    sev: ['bool', 'The host can run AMD SEV guests'],
+    sevEs: ['bool', 'Likewise for SEV-ES'],
+    sevSnp: ['bool', 'Likewise for SEV-SNP'],
+    tdx: ['bool', 'Likewise for Intel TDX'],
+    sgx: ['bool', 'Intel SGX enclaves can run'],
+  },
+  labels: [
+    {
+      key: 'security.selinux',
+      example: 'enforcing',
+      doc: '`enforcing` or `permissive`',
+      value: (f) => f.selinux,
+    },
+    {
+      key: 'security.apparmor',
+      example: 'true',
+      doc: 'AppArmor is on',
+      value: (f) => ifTrue(f.apparmor),
+    },
+    {
+      key: 'security.fips',
+      example: 'true',
+      doc: 'The kernel is in FIPS mode',
+      value: (f) => ifTrue(f.fips),
+    },
+    {
+      key: 'security.secure-boot',
+      example: 'true',
+      doc: 'UEFI Secure Boot is on',
+      value: (f) => ifTrue(f.secureBoot),
+    },
+    {
+      key: 'security.tpm',
+      example: '2',
+      doc: "The TPM's major version",
+      value: (f) => f.tpmVersion,
+    },
+    {
+      key: 'security.sev',
+      example: 'true',
+      doc: 'The host can run AMD SEV guests',
+      value: (f) => ifTrue(f.sev),
+    },
+    {
+      key: 'security.sev-snp',
+      example: 'true',
+      doc: 'Likewise for SEV-SNP',
+      value: (f) => ifTrue(f.sevSnp),
+    },
+    {
+      key: 'security.tdx',
+      example: 'true',
+      doc: 'Likewise for Intel TDX',
+      value: (f) => ifTrue(f.tdx),
+    },
+    {
+      key: 'security.sgx',
+      example: 'true',
+      doc: 'Intel SGX enclaves can run',
+      value: (f) => ifTrue(f.sgx),
+    },
+  ],
+  read({ host: { files }, remember }) {
+    requireSys(files);
+    const switchAt = (file: string) => unlessDenied(() => files.exists(file) && isOn(files, file));
+    return {
+      ...remember('since boot', () => ({
+        apparmor: switchAt('/sys/module/apparmor/parameters/enabled'),
+        fips: files.exists('/proc/sys') ? switchAt('/proc/sys/crypto/fips_enabled') : null,
+        secureBoot: unlessDenied(() => readSecureBoot(files)),
+      })),
+      selinux: unlessDenied(() => readSelinux(files)),
+      tpmVersion: unlessDenied(() => readTpmVersion(files)),
+      sev: switchAt('/sys/module/kvm_amd/parameters/sev'),
+      sevEs: switchAt('/sys/module/kvm_amd/parameters/sev_es'),
+      sevSnp: switchAt('/sys/module/kvm_amd/parameters/sev_snp'),
+      tdx: switchAt('/sys/module/kvm_intel/parameters/tdx'),
+      // The driver appears only where the processor and the firmware both allow it.
+      sgx: unlessDenied(() => files.inode('/sys/class/misc/sgx_enclave') !== undefined),
+    };
+  },
+};
+
+function readSelinux(files: HostFiles): string | undefined {
+  const file = '/sys/fs/selinux/enforce';
+  if (!files.exists(file)) return undefined;
+  return isOn(files, file) ? 'enforcing' : 'permissive';
+}
+
+function readSecureBoot(files: HostFiles): boolean | null {
+  // Four bytes of attributes come first.
+  const bytes = files.readBytes(SECURE_BOOT, 1024);
+  if (bytes) return bytes.length > 4 ? bytes[4] === 1 : null;
+  const variablesAreHidden =
+    files.exists('/sys/firmware/efi') && !files.list('/sys/firmware/efi/efivars')?.length;
+  return variablesAreHidden ? null : false;
+}
+
+function readTpmVersion(files: HostFiles): number | null | undefined {
+  if (!files.exists('/sys/class/tpm/tpm0')) return undefined;
+  // Before Linux 5.6 only the resource manager, which needs version 2, gives it away.
+  const version = readInteger(files, '/sys/class/tpm/tpm0/tpm_version_major');
+  return version ?? (listInSys(files, '/sys/class/tpmrm').length > 0 ? 2 : null);
+}

@@ -1,0 +1,82 @@
+import type { HostFileError, HostFiles } from '../host/files.js';
+
+export const DMI = '/sys/class/dmi/id';
+
+/** Under a readable /sys, a missing directory is evidence that the host has no such thing. */
+export function listInSys(files: HostFiles, directory: string): string[] {
+  const entries = files.list(directory);
+  if (!entries) requireSys(files);
+  return entries ?? [];
+}
+
+export function requireSys(files: HostFiles): void {
+  if (!files.list('/sys')?.length) throw new Error('/sys is missing or empty');
+}
+
+/** Reads each device of a directory. One that is unplugged meanwhile is left out. */
+export function readDevices<Device>(
+  files: HostFiles,
+  directory: string,
+  read: (path: string, name: string) => Device | undefined,
+): Device[] {
+  return listInSys(files, directory).flatMap((name) => {
+    const path = `${directory}/${name}`;
+    try {
+      return read(path, name) ?? [];
+    } catch (error) {
+      if ((error as HostFileError).code === 'ENODEV' || !files.exists(path)) return [];
+      throw error;
+    }
+  });
+}
+
+export function readInteger(files: HostFiles, file: string): number | undefined {
+  const text = files.readValue(file);
+  if (text === undefined) return undefined;
+  if (!/^-?\d{1,15}$/.test(text)) throw new Error(`${file} does not hold a number`);
+  return Number(text);
+}
+
+/** An id of exactly so many hex digits, in lower case and without 0x. */
+export function readHex(files: HostFiles, file: string, digits: number): string | undefined {
+  const id = files.readValue(file)?.toLowerCase().replace(/^0x/, '');
+  if (id === undefined || (id.length === digits && /^[\da-f]+$/.test(id))) return id;
+  throw new Error(`${file} does not hold an id of ${digits} hex digits`);
+}
+
+export function requireHex(files: HostFiles, file: string, digits: number): string {
+  const id = readHex(files, file, digits);
+  if (id === undefined) throw new Error(`${file} is missing`);
+  return id;
+}
+
+/** Kernel switches read as 1 or Y. A missing one is off. */
+export function isOn(files: HostFiles, file: string): boolean {
+  const text = files.readValue(file) ?? '0';
+  if (!/^[01yn]$/i.test(text)) throw new Error(`${file} is neither on nor off`);
+  return /[1y]/i.test(text);
+}
+
+/** Security modules deny even world-readable files. That makes one fact unknown, and is no fault. */
+export function unlessDenied<T>(read: () => T): T | null {
+  try {
+    return read();
+  } catch (error) {
+    if (['EACCES', 'EPERM'].includes((error as HostFileError).code ?? '')) return null;
+    throw error;
+  }
+}
+
+/** For a side question, whose trouble must not fail the source that asks it. */
+export function orUnknown<T>(read: () => T): T | null {
+  try {
+    return read();
+  } catch {
+    return null;
+  }
+}
+
+/** The value of a label that is there only when true, and held when unknown. */
+export function ifTrue(fact: boolean | null): true | null | undefined {
+  return fact === false ? undefined : fact;
+}

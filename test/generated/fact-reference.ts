@@ -1,0 +1,26 @@
+import { PROBES } from '../../src/probes/list.js';
+
+function rows(prefix, facts) {
+  return Object.entries(facts).flatMap(([name, [type, doc, fields]]) => [
+    `| \`${prefix}.${name}\` | ${type} | ${doc} |`,
+    ...rows(`${prefix}.${name}[]`, fields ?? {}),
+  ]);
+}
+
+export function factReference() {
+  const section = ({ name, doc, facts }) => `
+## ${name}
+
+${doc}
+
+| Fact | Type | Meaning |
+| --- | --- | --- |
+${rows(name, facts).join('\n')}
+`;
+  return `# Facts
+
+<!-- Generated from src/probes by \`npm run generate\`. -->
+
+What the probes know, as \`hostcaps --print -o json\` shows it. A fact that the host lacks is left out there, and one that is unknown is \`null\`. None holds a serial number, a UUID or a MAC address. A source with no [labels](labels.md) runs only when its facts are asked for.
+${PROBES.map(section).join('')}`;
+}
