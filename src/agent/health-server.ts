@@ -30,10 +30,7 @@ export async function serveHealth(
       case '/readyz':
         return check(vitals.trouble === undefined, 'the Node is not up to date; see the log');
       case '/metrics':
-        return [
-          200,
-          ...(await (await import('./metrics.js')).renderMetrics(vitals, sources.list())),
-        ];
+        return [200, ...(await (await import('./metrics.js')).renderMetrics(vitals))];
       default:
         return [404, 'try /healthz, /readyz or /metrics\n'];
     }

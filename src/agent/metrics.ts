@@ -1,13 +1,10 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 import manifest from '../../package.json' with { type: 'json' };
-import { SKIP_REASONS, SOURCE_STATES, type Source } from '../labels/types.js';
+import { SKIP_REASONS, SOURCE_STATES } from '../labels/types.js';
 import type { Vitals } from './vitals.js';
 
 /** Built afresh for each scrape, so that an agent that nobody scrapes keeps and loads nothing. */
-export async function renderMetrics(
-  vitals: Vitals,
-  sources: readonly Source[],
-): Promise<[text: string, contentType: string]> {
+export async function renderMetrics(vitals: Vitals): Promise<[text: string, contentType: string]> {
   const registry = new Registry();
   const define = (name: string, help: string, ...labelNames: string[]) => ({
     name: `hostcaps_${name}`,
@@ -34,7 +31,7 @@ export async function renderMetrics(
   const durations = new Gauge(
     define('source_duration_seconds', "How long a source's last reading took.", 'source'),
   );
-  for (const { name: source, reading } of sources) {
+  for (const { name: source, reading } of vitals.sources) {
     if (!reading) continue;
     for (const state of SOURCE_STATES)
       states.set({ source, state }, Number(state === reading.state));

@@ -1,6 +1,7 @@
 import { isStale } from '../kube/api-error.js';
 import type { NodeMirror } from '../kube/node-mirror.js';
 import type { NodeView } from '../kube/node-view.js';
+import { isPaused } from '../labels/entries.js';
 import { FIELD_MANAGER } from '../labels/keys.js';
 import type { Plan } from '../labels/plan.js';
 import type { Log } from './log.js';
@@ -11,9 +12,8 @@ import { sleep } from './time.js';
 import { WriteLimit } from './write-limit.js';
 
 const MAX_STALE_WRITES = 10;
-const INTERVALS_BETWEEN_REFUSED_TRIES = 10;
-/** Two agents answer each other at once, so overwriting one counts as this many writes. */
-const RIVAL_COST = 10;
+/** What a write counts for. Two agents answer each other at once; news from the host is no fight. */
+const COST = { rival: 10, repair: 1, news: 0.25 };
 
 export class NodeMissingError extends Error {
   constructor(name: string) {
@@ -34,7 +34,7 @@ export class Reconciler {
   readonly #writer: NodeWriter;
   readonly #limit = new WriteLimit();
   #leaving: Plan['leaving'] | undefined;
-  #lastWritten: NodeView | undefined;
+  #lastWritten: { node: NodeView; wanted: Plan['entries'] } | undefined;
 
   constructor(parts: ReconcilerParts) {
     const { mirror, log } = parts;
@@ -65,34 +65,24 @@ export class Reconciler {
 
     const { node } = mirror;
     if (!node) throw new NodeMissingError(mirror.client.name);
-    const { allowRestricted, removalGrace, interval } = sources.config;
-    this.#writer.forgetRefusalsOlderThan(interval * INTERVALS_BETWEEN_REFUSED_TRIES);
-    const input = {
-      node,
-      sources: sources.list(),
-      allowRestricted,
-      removalGrace,
-      leaving: this.#leaving,
-    };
+    const policy = sources.config;
+    const input = { node, sources: sources.listPromptly(node), policy, leaving: this.#leaving };
     const wanted = this.#writer.plan(input);
     this.#leaving = wanted.leaving;
-    for (const { source, since } of wanted.leaving.values())
-      sources.readAgainBy(source, since + removalGrace);
+    for (const since of new Set(wanted.leaving.values()))
+      sources.readAgainBy(since + policy.removalGrace);
 
-    if (wanted.write) {
+    let [plan, after] = [wanted, node];
+    if ((wanted.write || wanted.liftsTaint) && !isPaused(node.entries)) {
       if (this.#limit.delay > 0) return undefined;
-      const hasRival =
-        this.#lastWritten !== undefined && wasRewrittenByAgent(this.#lastWritten, node);
-      if (hasRival) log('warn', 'another hostcaps agent is writing this Node', { node: node.name });
-      this.#limit.spend(hasRival ? RIVAL_COST : 1);
+      this.#limit.spend(this.#costOf(wanted, node));
       // A write whose reply is lost must not look like a rival's.
       this.#lastWritten = undefined;
-    }
-    const [plan, after] = await this.#writer.write(input, wanted);
-    if (after !== node) {
-      this.#lastWritten = after;
+      [plan, after] = await this.#writer.write(input, wanted);
+      this.#lastWritten = { node: after, wanted: wanted.entries };
       mirror.update({ node: after, resourceVersion: after.resourceVersion });
     }
+    sources.readAgainBy(this.#writer.retryAt);
     const outcome = {
       before: node,
       after,
@@ -101,16 +91,35 @@ export class Reconciler {
       refusals: this.#writer.refusals,
     };
     this.reporter.report(outcome);
+
+    // Last, so that pods arrive to a Node that has its labels.
+    if (plan.liftsTaint && !isPaused(node.entries)) {
+      const lifted = await mirror.client.liftStartupTaint(after);
+      mirror.update({ node: lifted, resourceVersion: lifted.resourceVersion });
+      log('info', 'lifted the start-up taint', { node: node.name });
+    }
     return outcome;
+  }
+
+  #costOf(plan: Plan, node: NodeView): number {
+    if (!this.#lastWritten) return COST.repair;
+    if (wasRewrittenByAgent(this.#lastWritten.node, node)) {
+      this.#parts.log('warn', 'another hostcaps agent is writing this Node', { node: node.name });
+      return COST.rival;
+    }
+    const wasTampered = [...this.#lastWritten.wanted.keys()].some(
+      (id) => node.entries.get(id) !== this.#lastWritten?.node.entries.get(id),
+    );
+    return wasTampered || plan.changes.length === 0 ? COST.repair : COST.news;
   }
 }
 
 /** Any other writer takes a field over when it changes the value. */
 function wasRewrittenByAgent(written: NodeView, node: NodeView): boolean {
   const differs = ([key, value]: [string, string]) =>
-    node.managers.get(key)?.includes(FIELD_MANAGER) && written.labels.get(key) !== value;
+    node.managers.get(key)?.includes(FIELD_MANAGER) && written.entries.get(key) !== value;
   return (
     written.uid === node.uid &&
-    ((node.statusIsApplied && node.status !== written.status) || [...node.labels].some(differs))
+    ((node.statusIsApplied && node.status !== written.status) || [...node.entries].some(differs))
   );
 }

@@ -1,15 +1,18 @@
 import { messageOf } from '../errors.js';
 import type { NodeClient } from '../kube/node-client.js';
 import type { NodeView } from '../kube/node-view.js';
-import { FIELD_MANAGER } from '../labels/keys.js';
+import { entryId, isPaused } from '../labels/entries.js';
+import { FIELD_MANAGER, PAUSED_ANNOTATION } from '../labels/keys.js';
 import type { Plan } from '../labels/plan.js';
 import { parseStatus } from '../labels/status.js';
 import type { Skipped, Source } from '../labels/types.js';
 import { fullKey } from '../probes/reading.js';
 import { USERNS_LABEL } from '../probes/userns.js';
 import type { Log, LogLevel } from './log.js';
+import { editId } from './node-writer.js';
 
 const MAX_LOGGED_CHANGES = 100;
+const MAX_LOGGED_LENGTH = 400;
 
 export interface Outcome {
   before: NodeView;
@@ -54,7 +57,7 @@ export class Reporter {
     if (before === after) return;
     const changes = plan.changes
       .slice(0, MAX_LOGGED_CHANGES)
-      .map(({ key, to }) => (to === undefined ? `${key}-` : `${key}=${to}`));
+      .map((change) => editId(change).slice(0, MAX_LOGGED_LENGTH));
     this.#log('info', 'updated the Node', {
       node: after.name,
       changed: plan.changes.length,
@@ -62,13 +65,20 @@ export class Reporter {
     });
   }
 
-  #logStandingFindings({ sources, plan, refusals }: Outcome): void {
+  #logStandingFindings({ before, sources, plan, refusals }: Outcome): void {
     const standing = new Set<string>();
     const note = (level: LogLevel, message: string, fields: Record<string, unknown>) => {
       const id = JSON.stringify([message, fields]);
       standing.add(id);
       if (!this.#logged.has(id)) this.#log(level, message, fields);
     };
+    if (isPaused(before.entries))
+      note('warn', `${PAUSED_ANNOTATION} stops all writes`, { node: before.name });
+    if (plan.gate)
+      note(plan.gate.status === 'True' ? 'info' : 'warn', 'start-up gate', {
+        open: plan.gate.status,
+        detail: plan.gate.message,
+      });
     for (const { name: source, reading } of sources) {
       if (!reading) continue;
       const { state, error } = reading;
@@ -81,7 +91,8 @@ export class Reporter {
         );
     }
     for (const { message, ...entry } of plan.skipped) {
-      if (entry.reason !== 'refused') note('warn', 'label skipped', { ...entry, detail: message });
+      if (entry.reason !== 'refused' || entry.kind === 'taint')
+        note('warn', `${entry.kind ?? 'label'} skipped`, { ...entry, detail: message });
     }
     for (const [change, error] of refusals) note('warn', 'change refused', { change, error });
     this.#logged = standing;
@@ -104,15 +115,15 @@ function warnings({
         entry.reason === reason &&
         !old.skipped.some((e) => e.key === entry.key && e.reason === reason),
     );
-  const refusalOf = (key: string) =>
-    [...refusals].find(([change]) => change === `${key}-` || change.startsWith(`${key}=`))?.[1];
+  const refusalOf = (id: string) =>
+    [...refusals].find(([change]) => change === `${id}-` || change.startsWith(`${id}=`))?.[1];
   const failed = sources.filter(
     ({ name }) => stored.states.get(name) === 'failed' && old.states.get(name) !== 'failed',
   );
   // A value that someone else wrote is drift, not a flip.
   const flips = plan.changes.filter(
-    ({ key, to }) =>
-      key === fullKey(USERNS_LABEL) && to && before.managers.get(key)?.includes(FIELD_MANAGER),
+    ({ id, to }) =>
+      id === fullKey(USERNS_LABEL) && to && before.managers.get(id)?.includes(FIELD_MANAGER),
   );
   return [
     [
@@ -124,13 +135,16 @@ function warnings({
     ['LabelConflict', newlySkipped('conflict').map(({ key, message }) => `${key}: ${message}`)],
     [
       'LabelRefused',
-      newlySkipped('refused').map(({ key, message }) => `${key}: ${refusalOf(key) ?? message}`),
+      newlySkipped('refused').map(
+        ({ key, kind, message }) =>
+          `${entryId(kind, key)}: ${message}: ${refusalOf(entryId(kind, key))}`,
+      ),
     ],
     [
       'UserNamespaceChanged',
       flips.map(
-        ({ key, from, to }) =>
-          `${key} went from ${from} to ${to}; a Node must be re-created to change this`,
+        ({ id, from, to }) =>
+          `${id} went from ${from} to ${to}; a Node must be re-created to change this`,
       ),
     ],
   ];

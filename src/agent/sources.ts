@@ -1,25 +1,24 @@
 import type { Config } from '../config/config.js';
 import { Host, type HostOptions } from '../host/host.js';
-import { CONFIG_SOURCE } from '../labels/keys.js';
 import { parseStatus } from '../labels/status.js';
-import type { KubeletReport, Reading, Source } from '../labels/types.js';
+import type { KubeletReport, NodeState, Source } from '../labels/types.js';
 import { PROBES } from '../probes/list.js';
 import type { Probe, ProbeOptions } from '../probes/probe.js';
-import { declaredBy, takeReading } from '../probes/reading.js';
-import { ProbeCache } from './probe-cache.js';
+import { ConfigSources } from './config-sources.js';
+import { SourceRunner } from './source-runner.js';
 import { now, waitUntil } from './time.js';
 
 /** How long a write waits for a slow source. Usually all answer by then, and one write does. */
 const SETTLE_MS = 100;
-const FIRST_RETRY_MS = 1000;
-const NOTHING = { labels: new Map<string, string>(), unknown: [], withheld: [] };
 
 export interface SourceSettings {
   config: Config;
   host: HostOptions;
   probes: ProbeOptions;
-  /** The sources without labels whose facts are wanted all the same. */
-  wantedFacts: readonly string[];
+  /** Run the probes that give no label too, even if no rule reads them. */
+  allFacts?: boolean;
+  /** Read again as soon as a directory changes. */
+  watches?: boolean;
 }
 
 interface ObservedNode {
@@ -28,61 +27,42 @@ interface ObservedNode {
   status: string | undefined;
 }
 
-interface Entry extends Source {
-  /** The config is the one source with no probe. */
-  probe: Probe | undefined;
-  dueAt: number;
-  failures: number;
-  cache: ProbeCache;
-  running: { since: number; done: Promise<void> } | undefined;
-}
-
-/** Runs each source on its own schedule and keeps its latest reading. */
+/** Runs each probe on its own schedule, and lists what they, the rules and the config say. */
 export class Sources {
   onReading: (() => void) | undefined;
-  #settings: SourceSettings;
-  #configError: string | undefined;
-  readonly #entries: Entry[];
+  readonly #settings: SourceSettings;
+  readonly #runners: SourceRunner[];
+  readonly #fromConfig: ConfigSources;
   #node: ObservedNode | undefined;
   #nodeFingerprint: string | undefined;
 
-  constructor(settings: SourceSettings) {
+  constructor(settings: SourceSettings, probes: readonly Probe[] = PROBES) {
     this.#settings = settings;
-    const isWanted = ({ name, labels }: Probe) =>
-      labels.length > 0 || settings.wantedFacts.includes(name);
-    this.#entries = [...PROBES.filter(isWanted), undefined].map((probe) => ({
-      name: probe?.name ?? CONFIG_SOURCE,
-      declares: probe ? declaredBy(probe) : () => false,
-      reading: undefined,
-      probe,
-      dueAt: probe?.usesNode ? Infinity : 0,
-      failures: 0,
-      cache: new ProbeCache(),
-      running: undefined,
-    }));
+    this.#runners = probes.map((probe) => new SourceRunner(probe, () => this.onReading?.()));
+    this.#fromConfig = new ConfigSources(settings.config);
   }
 
   get config(): Config {
-    return this.#settings.config;
+    return this.#fromConfig.config;
   }
 
-  /** Every source is read again under the new config. */
-  reconfigure(config: Config): void {
-    this.#settings = { ...this.#settings, config };
-    this.#configError = undefined;
-    for (const entry of this.#entries) if (entry.reading || entry.running) entry.dueAt = 0;
+  /** Every source is read again under the new config. An error leaves the config in force. */
+  reconfigure(config: Config | Error): void {
+    this.#fromConfig.replace(config);
+    this.readAgainBy(now());
     this.onReading?.();
   }
 
-  /** The config in force stays, and its source shows as failed. */
-  rejectConfig(error: string): void {
-    this.reconfigure(this.config);
-    this.#configError = error;
+  /** A snapshot, which later readings do not change. Rules read the Node. */
+  list(node: NodeState): Source[] {
+    return this.#list(node, Infinity);
   }
 
-  /** A snapshot, which later readings do not change. */
-  list(): Source[] {
-    return this.#entries.map((entry) => ({ ...entry }));
+  /** The same, but slow rules are left pending the first time, so that the rest can go ahead. */
+  listPromptly(node: NodeState): Source[] {
+    const sources = this.#list(node, this.#fromConfig.isBehind ? Infinity : now() + SETTLE_MS);
+    if (this.#fromConfig.isBehind) this.onReading?.();
+    return sources;
   }
 
   /** Releases the probes that ask the Node. With no Node they do without. */
@@ -91,54 +71,78 @@ export class Sources {
     const fingerprint = JSON.stringify([node?.uid, node?.kubelet]);
     if (fingerprint === this.#nodeFingerprint) return;
     this.#nodeFingerprint = fingerprint;
-    for (const entry of this.#entries) if (entry.probe?.usesNode) entry.dueAt = 0;
+    for (const runner of this.#runners) if (runner.probe.usesNode) runner.readBy(0);
   }
 
-  readAgainBy(source: string, time: number): void {
-    const entry = this.#entries.find(({ name }) => name === source);
-    if (entry?.reading && entry.reading.at < time) entry.dueAt = Math.min(entry.dueAt, time);
+  readAgainBy(time: number): void {
+    for (const runner of this.#runners)
+      if ((runner.reading ?? runner.running) && runner.at < time) runner.readBy(time);
   }
 
   get nextDue(): number {
-    return Math.min(...this.#entries.filter((entry) => !entry.running).map((entry) => entry.dueAt));
+    return Math.min(
+      ...this.#wanted()
+        .filter((runner) => !runner.running)
+        .map((runner) => runner.dueAt),
+    );
   }
 
   startDue(): void {
-    const since = now();
-    const due = this.#entries.filter((entry) => !entry.running && entry.dueAt <= since);
-    if (due.length === 0) return;
-    const host = new Host(this.#settings.host);
-    for (const entry of due) {
-      entry.dueAt = Infinity;
-      const done = this.#read(entry, host).then((reading) =>
-        this.#record(entry, { ...reading, at: since, took: now() - since }),
+    const time = now();
+    let host: Host | undefined;
+    for (const runner of this.#wanted()) {
+      if (runner.running || runner.dueAt > time) continue;
+      const isOn = !this.config.disabledProbes.includes(runner.probe.name);
+      host ??= new Host(this.#settings.host);
+      runner.start(
+        isOn ? this.#inputFor(runner.probe, host) : undefined,
+        this.config.interval,
+        this.#settings.watches ?? false,
       );
-      entry.running = { since, done };
     }
   }
 
   /** Resolves when every running source has answered or has had its moment. */
   async settled(): Promise<void> {
-    const running = this.#entries.flatMap((entry) => entry.running ?? []);
-    await Promise.all(running.map(({ since, done }) => waitUntil(since + SETTLE_MS, done)));
+    const running = this.#runners.flatMap((runner) => runner.running ?? []);
+    if (running.length === 0) return;
+    const deadline = Math.max(...running.map(({ since }) => since)) + SETTLE_MS;
+    const fresh = running.filter(({ since }) => since + SETTLE_MS > now());
+    await waitUntil(deadline, Promise.all(fresh.map(({ done }) => done)));
   }
 
+  /** Reads what is due, and waits for all of it. */
   async finished(): Promise<void> {
-    await Promise.all(this.#entries.flatMap((entry) => entry.running?.done ?? []));
+    this.startDue();
+    await Promise.all(this.#runners.flatMap((runner) => runner.running?.done ?? []));
   }
 
-  async #read({ name, probe, reading, cache }: Entry, host: Host): Promise<Omit<Reading, 'at'>> {
-    const { config, probes: options } = this.#settings;
-    const error = this.#configError;
-    if (!probe) return { ...NOTHING, state: error ? 'failed' : 'ok', error, labels: config.labels };
-    if (config.disabledProbes.includes(name)) return { ...NOTHING, state: 'disabled' };
-    if (probe.readOnce && reading?.state === 'ok') return reading;
-    return takeReading(probe, {
+  #list(node: NodeState, deadline: number): Source[] {
+    const probed = this.#wanted().flatMap((runner) => runner.sources);
+    return [...probed, ...this.#fromConfig.list(probed, node, deadline)];
+  }
+
+  #wanted(): SourceRunner[] {
+    const { allFacts } = this.#settings;
+    return this.#runners.filter(
+      ({ probe }) => allFacts || probe.labels.length > 0 || this.#fromConfig.reads(probe.name),
+    );
+  }
+
+  async #inputFor(probe: Probe, host: Host) {
+    const needed = this.#runners.filter((runner) => probe.needs?.includes(runner.probe.name));
+    if (needed.length > 0)
+      await Promise.all(needed.flatMap((runner) => runner.running?.done ?? []));
+    const factsOf = (source: string) => {
+      const reading = needed.find((runner) => runner.probe.name === source)?.reading;
+      return reading?.state === 'ok' ? reading.facts : undefined;
+    };
+    return {
       host,
-      options,
-      node: probe.usesNode ? this.#nodeContext(name) : undefined,
-      remember: cache.nextRound(),
-    });
+      options: this.#settings.probes,
+      node: probe.usesNode ? this.#nodeContext(probe.name) : undefined,
+      factsOf,
+    };
   }
 
   #nodeContext(source: string) {
@@ -146,25 +150,5 @@ export class Sources {
     const { via, skipped } = parseStatus(this.#node.status);
     const lastSkipped = skipped.filter((entry) => entry.source === source);
     return { kubelet: this.#node.kubelet, lastVia: via.get(source), lastSkipped };
-  }
-
-  #record(entry: Entry, reading: Reading): void {
-    // What a source no longer knows it once did, which lets us repair a label during an outage.
-    const cannotTell = (key: string) =>
-      reading.state === 'failed' ||
-      reading.state === 'unavailable' ||
-      reading.unknown.includes(key);
-    const remembered = [...(entry.reading?.labels ?? [])].filter(([key]) => cannotTell(key));
-    entry.reading = { ...reading, labels: new Map([...remembered, ...reading.labels]) };
-
-    entry.failures = reading.state === 'failed' ? entry.failures + 1 : 0;
-    const retry =
-      entry.failures > 0 ? now() + FIRST_RETRY_MS * 2 ** (entry.failures - 1) : Infinity;
-    // Sources fall due together, on a grid, so that an idle agent wakes once an interval.
-    const { interval } = this.#settings.config;
-    const tick = (Math.floor(now() / interval) + 1) * interval;
-    entry.dueAt = Math.min(entry.dueAt, retry, tick);
-    entry.running = undefined;
-    this.onReading?.();
   }
 }

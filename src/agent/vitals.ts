@@ -1,4 +1,4 @@
-import type { Skipped } from '../labels/types.js';
+import type { Skipped, Source } from '../labels/types.js';
 import type { Outcome } from './reporter.js';
 import { now } from './time.js';
 
@@ -10,6 +10,7 @@ export class Vitals {
   readonly reconciles = { success: 0, failure: 0 };
   writes = 0;
   skipped: readonly Skipped[] = [];
+  sources: readonly Source[] = [];
   /** In seconds since 1970; 0 before the first. */
   lastSuccess = 0;
   /** Called when `trouble` changes. */
@@ -22,9 +23,10 @@ export class Vitals {
     return this.#troubles.reconcile ?? this.#troubles.watch;
   }
 
-  succeeded({ before, after, plan }: Outcome): void {
+  succeeded({ before, after, plan, sources }: Outcome): void {
     if (before !== after) this.writes++;
     this.skipped = plan.skipped;
+    this.sources = sources;
     this.#turn(undefined);
   }
 

@@ -1,10 +1,11 @@
+import { entryId } from '../labels/entries.js';
 import type { Skipped, Source } from '../labels/types.js';
 import { table } from './terminal.js';
 
 /** Tables of skipped keys and of sources that gave no full answer; none where all is well. */
 export function findingTables(skipped: readonly Skipped[], sources: readonly Source[]): string[] {
-  const skippedRows = skipped.map(({ key, source, reason, message }) => [
-    key,
+  const skippedRows = skipped.map(({ key, kind, source, reason, message }) => [
+    entryId(kind, key),
     source,
     reason,
     message,

@@ -1,10 +1,12 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
 import type { ListenAddress } from '../agent/health-server.js';
 import { LOG_LEVELS, type LogLevel } from '../agent/log.js';
 import { DEFAULT_CONFIG_FILE } from '../config/config.js';
 import { isDnsSubdomain } from '../labels/syntax.js';
 import { PROVIDERS } from '../probes/cloud/providers.js';
+import { FEATURES_DIRECTORY } from '../probes/features.js';
 
 export interface Options {
   nodeName?: string;
@@ -14,6 +16,7 @@ export interface Options {
   cloud: string;
   metadataUrl?: string;
   criSocket?: string;
+  featuresDir?: string;
   listen?: ListenAddress;
   logLevel: LogLevel;
   logFormat: 'text' | 'json';
@@ -43,6 +46,10 @@ export function sharedOptions(): Option[] {
       '--cri-socket <path>',
       "the container runtime's socket (default: found on the host)",
     ).argParser(socketPath),
+    setting(
+      '--features-dir <dir>',
+      `where feature files are (default: ${FEATURES_DIRECTORY} on the host)`,
+    ).argParser((text) => path.resolve(text)),
     setting(
       '--listen <host:port>',
       'serve /healthz, /readyz and /metrics (default: off)',
@@ -92,7 +99,7 @@ function origin(text: string): string {
 
 function socketPath(text: string): string {
   const file = text.trim().replace(/^unix:(\/\/)?/, '');
-  if (file && !file.includes('://')) return file;
+  if (file && !file.includes('://')) return path.resolve(file);
   throw new InvalidArgumentError('Give the path of a Unix socket.');
 }
 

@@ -1,63 +1,74 @@
-import { Sources, type SourceSettings } from '../agent/sources.js';
+import type { SourceSettings } from '../agent/sources.js';
 import { messageOf } from '../errors.js';
 import { Host } from '../host/host.js';
 import type { Inventory } from '../host/inventory.js';
 import type { ReadableNames } from '../host/readable-names.js';
-import { sortedObject } from '../labels/keys.js';
-import { EMPTY_NODE, planLabels, type Plan } from '../labels/plan.js';
-import type { Source } from '../labels/types.js';
-import { PROBES } from '../probes/list.js';
+import { ofKind } from '../labels/entries.js';
 import { findingTables } from './findings.js';
+import { makeReport, toSnapshot, type Report } from './report.js';
 import { table, writeResult } from './terminal.js';
 
 export const PRINT_FORMATS = ['table', 'json', 'yaml', 'labels'] as const;
 
-export type PrintFormat = (typeof PRINT_FORMATS)[number];
-
 export interface PrintOptions {
-  output?: PrintFormat;
+  output?: (typeof PRINT_FORMATS)[number];
   inventory?: boolean;
+  from?: string;
 }
 
-interface Report {
-  plan: Plan;
-  sources: Source[];
-  inventory: Partial<ReadableNames & { error: string[] }> | undefined;
-}
+type Names = Partial<ReadableNames & { error: string[] }>;
 
-export async function print(settings: SourceSettings, options: PrintOptions): Promise<void> {
-  const { output = 'table' } = options;
-  const showsFacts = output === 'json' || output === 'yaml';
-  const sources = new Sources(
-    showsFacts || options.inventory
-      ? { ...settings, wantedFacts: PROBES.map(({ name }) => name) }
-      : settings,
-  );
-  sources.observe(undefined);
-  sources.startDue();
-  const inventory = options.inventory
+export async function print(
+  settings: SourceSettings,
+  { output = 'table', inventory, from }: PrintOptions,
+): Promise<void> {
+  const allFacts = output === 'json' || output === 'yaml' || inventory;
+  const report = await makeReport({ ...settings, allFacts }, from);
+  const names = inventory
     ? await new Host(settings.host)
         .readableNames()
         .catch((error) => ({ error: [messageOf(error)] }))
     : undefined;
-  await sources.finished();
-  const plan = planLabels({ ...settings.config, sources: sources.list(), node: EMPTY_NODE });
-  await writeResult(await RENDERERS[output]({ plan, sources: sources.list(), inventory }));
+  const document = () => ({ ...toSnapshot(report), inventory: names });
+  const renderers = {
+    table: () => tables(report, names).join('\n'),
+    json: () => `${JSON.stringify(document(), undefined, 2)}\n`,
+    yaml: async () => (await import('./yaml.js')).toYaml(document()),
+    labels: () =>
+      changesOfKind(report, 'label')
+        .map(([key, value]) => `${key}=${value}\n`)
+        .join(''),
+  };
+  await writeResult(await renderers[output]());
 }
 
-const RENDERERS: Record<PrintFormat, (report: Report) => string | Promise<string>> = {
-  table({ plan, sources, inventory }) {
-    const rows = plan.changes.map(({ key, to = '', source }) => [key, to, source]);
-    const labels = table(['LABEL', 'VALUE', 'SOURCE'], rows, () => [undefined, 'cyan', 'dim']);
-    const names = inventory ? [inventoryTable(inventory, sources)] : [];
-    return [labels, ...names, ...findingTables(plan.skipped, sources)].join('\n');
-  },
-  json: (report) => `${JSON.stringify(document(report), undefined, 2)}\n`,
-  yaml: async (report) => (await import('./yaml.js')).toYaml(document(report)),
-  labels: ({ plan }) => plan.changes.map(({ key, to }) => `${key}=${to}\n`).join(''),
-};
+function changesOfKind({ plan }: Report, kind: 'label' | 'annotation' | 'resource'): string[][] {
+  return ofKind(
+    plan.changes.map((change) => [change.id, change] as const),
+    kind,
+  ).map(([key, { to = '', source }]) => [key, to, source]);
+}
 
-function inventoryTable(names: NonNullable<Report['inventory']>, sources: Source[]): string {
+function tables(report: Report, names: Names | undefined): string[] {
+  const { plan, sources } = report;
+  const entries = (['label', 'annotation', 'resource'] as const).flatMap((kind) => {
+    const rows = changesOfKind(report, kind);
+    return rows.length > 0 || kind === 'label'
+      ? table([kind.toUpperCase(), 'VALUE', 'SOURCE'], rows, () => [undefined, 'cyan', 'dim'])
+      : [];
+  });
+  const gate = plan.gate
+    ? [table(['READY', 'DETAIL'], [[plan.gate.status, plan.gate.message]])]
+    : [];
+  return [
+    ...entries,
+    ...gate,
+    ...(names ? [inventoryTable(names, report)] : []),
+    ...findingTables(plan.skipped, sources),
+  ];
+}
+
+function inventoryTable(names: Names, { sources }: Report): string {
   const facts = sources.find(({ name }) => name === 'inventory')?.reading?.facts as
     Inventory | undefined;
   const parts = {
@@ -69,16 +80,4 @@ function inventoryTable(names: NonNullable<Report['inventory']>, sources: Source
     ['INVENTORY', 'NAME'],
     Object.entries(parts).flatMap(([part, list]) => list.map((name) => [part, name])),
   );
-}
-
-function document({ plan, sources, inventory }: Report) {
-  return {
-    labels: sortedObject(plan.labels),
-    skipped: plan.skipped,
-    sources: Object.fromEntries(
-      sources.map(({ name, reading }) => [name, { state: reading?.state, error: reading?.error }]),
-    ),
-    facts: Object.fromEntries(sources.map(({ name, reading }) => [name, reading?.facts])),
-    inventory,
-  };
 }

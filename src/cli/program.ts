@@ -3,15 +3,13 @@ import manifest from '../../package.json' with { type: 'json' };
 import { messageOf, UsageError } from '../errors.js';
 import { createLogger } from './logger.js';
 import { oneOf, sharedOptions, type Options } from './options.js';
-import { PRINT_FORMATS, print, type PrintFormat } from './print.js';
+import { PRINT_FORMATS, print, type PrintOptions } from './print.js';
 import { loadSettings } from './settings.js';
 
-interface RootOptions extends Options {
+interface RootOptions extends Options, PrintOptions {
   print?: boolean;
   once?: boolean;
   dryRun?: boolean;
-  output?: PrintFormat;
-  inventory?: boolean;
 }
 
 const EXAMPLES = `
@@ -35,6 +33,12 @@ export async function runProgram(argv: string[]): Promise<number> {
       oneOf(new Option('-o, --output <format>', 'for --print; a table by default'), PRINT_FORMATS),
     )
     .option('--inventory', 'for --print; also name the system, CPU, GPUs, memory modules and disks')
+    .addOption(
+      new Option(
+        '--from <snapshot>',
+        'for --print; replay the facts of an earlier --print -o json',
+      ).conflicts('inventory'),
+    )
     .option('--once', 'reconcile once and exit')
     .option('--dry-run', 'print what --once would change, and write nothing')
     .addHelpText('after', EXAMPLES)
@@ -51,7 +55,7 @@ export async function runProgram(argv: string[]): Promise<number> {
 
   const { log, flush } = createLogger(options.logLevel, options.logFormat);
   try {
-    const printOnly = (['output', 'inventory'] as const).find((flag) => options[flag]);
+    const printOnly = (['output', 'inventory', 'from'] as const).find((flag) => options[flag]);
     if (printOnly && !options.print) throw new UsageError(`--${printOnly} needs --print`);
     const settings = await loadSettings(options);
     if (options.print) await print(settings, options);

@@ -1,20 +1,17 @@
 import type { Log } from '../agent/log.js';
 import { keepNodeTrue } from '../agent/loop.js';
 import { Retry } from '../agent/retry.js';
-import { Sources, type SourceSettings } from '../agent/sources.js';
+import { Sources } from '../agent/sources.js';
 import { Vitals } from '../agent/vitals.js';
 import { messageOf, UsageError } from '../errors.js';
 import { MissingKubeconfigError } from '../kube/credentials.js';
 import { connect } from './connect.js';
 import { followConfig } from './follow-config.js';
 import type { Options } from './options.js';
+import { underFlags, type Settings } from './settings.js';
 
 /** Stopping writes nothing, and each write is atomic, so there is nothing to wind down. */
-export async function runAgent(
-  options: Options,
-  settings: SourceSettings,
-  log: Log,
-): Promise<void> {
+export async function runAgent(options: Options, settings: Settings, log: Log): Promise<void> {
   const stopped = new Promise<string>((resolve) =>
     process.on('SIGTERM', resolve).on('SIGINT', resolve),
   );
@@ -22,10 +19,10 @@ export async function runAgent(
   log('info', 'stopping; labels stay on the Node', { signal });
 }
 
-async function start(options: Options, settings: SourceSettings, log: Log): Promise<never> {
-  const sources = new Sources(settings);
+async function start(options: Options, settings: Settings, log: Log): Promise<never> {
+  const sources = new Sources({ ...settings, watches: true });
   sources.startDue();
-  followConfig(options, sources, log);
+  followConfig(settings.configFile, (config) => underFlags(config, options), sources, log);
 
   const vitals = new Vitals();
   if (options.listen)

@@ -1,26 +1,33 @@
 import type { SourceSettings } from '../agent/sources.js';
-import { loadConfig } from '../config/config.js';
-import { PROBES } from '../probes/list.js';
+import { ConfigFile, type Config } from '../config/config.js';
 import type { Options } from './options.js';
 
-/** The config file, with the flags laid over it. */
-export async function loadSettings(options: Options): Promise<SourceSettings> {
-  const config = await loadConfig(
-    options.config,
-    PROBES.map(({ name }) => name),
-  );
-  const disabledProbes = config.disabledProbes.filter(
-    (name) => name !== 'cloud' || options.cloud === 'auto',
-  );
-  if (options.cloud === 'none') disabledProbes.push('cloud');
+export interface Settings extends SourceSettings {
+  configFile: ConfigFile;
+}
+
+export async function loadSettings(options: Options): Promise<Settings> {
+  const configFile = new ConfigFile(options.config);
+  const { cloud, criSocket, featuresDir } = options;
   return {
-    config: { ...config, disabledProbes },
+    configFile,
+    config: underFlags(await configFile.load(), options),
     host: {
       root: options.hostRoot,
       inPod: Boolean(process.env.KUBERNETES_SERVICE_HOST),
       metadataUrl: options.metadataUrl,
     },
-    probes: { cloud: options.cloud, criSocket: options.criSocket, environment: process.env },
-    wantedFacts: [],
+    probes: { cloud, criSocket, featuresDir, environment: process.env },
+  };
+}
+
+/** A flag beats the config file. */
+export function underFlags(config: Config, { cloud }: Options): Config {
+  const disabledProbes = config.disabledProbes.filter(
+    (name) => name !== 'cloud' || cloud === 'auto',
+  );
+  return {
+    ...config,
+    disabledProbes: cloud === 'none' ? [...disabledProbes, 'cloud'] : disabledProbes,
   };
 }

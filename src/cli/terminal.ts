@@ -49,3 +49,7 @@ export function writeResult(text: string): Promise<void> {
     process.stdout.write(text, (error) => error ?? resolve());
   });
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

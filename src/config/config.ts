@@ -1,17 +1,21 @@
 import fs from 'node:fs';
 import { messageOf, UsageError } from '../errors.js';
+import type { Policy } from '../labels/plan.js';
 import type { Labels } from '../labels/types.js';
+import type { Rule } from '../rules/rule.js';
+import { readText } from './read-text.js';
 
 export const DEFAULT_CONFIG_FILE = '/etc/hostcaps/config.yaml';
 const MAX_CONFIG_BYTES = 1024 * 1024;
 
-/** Durations are in milliseconds. */
-export interface Config {
+export interface Config extends Policy {
+  /** In milliseconds. */
   interval: number;
-  removalGrace: number;
   disabledProbes: readonly string[];
   labels: Labels;
-  allowRestricted: readonly string[];
+  rules: readonly Rule[];
+  /** The file has no content, as when a save or an export has failed. */
+  isEmpty: boolean;
 }
 
 export const DEFAULT_CONFIG: Config = {
@@ -20,28 +24,46 @@ export const DEFAULT_CONFIG: Config = {
   disabledProbes: [],
   labels: new Map(),
   allowRestricted: [],
+  rules: [],
+  require: [],
+  liftTaint: false,
+  isEmpty: false,
 };
 
-/** A file that was named must exist; the default one need not. */
-export async function loadConfig(
-  named: string | undefined,
-  probeNames: readonly string[],
-): Promise<Config> {
-  const file = named ?? DEFAULT_CONFIG_FILE;
-  try {
-    // Not existsSync: a file that we may not reach would pass for none, and its labels would go.
-    if (!named && !fs.lstatSync(file, { throwIfNoEntry: false })) return DEFAULT_CONFIG;
-    const text = await readCapped(file);
-    const { parseConfig } = await import('./parse.js');
-    return { ...DEFAULT_CONFIG, ...parseConfig(text, probeNames) };
-  } catch (error) {
-    throw new UsageError(`config ${file}: ${messageOf(error)}`);
-  }
-}
+/** The config file, which need not exist if it is the default one and has never been seen. */
+export class ConfigFile {
+  readonly path: string;
+  /** What the first load gave. */
+  initial: Config | undefined;
+  #mustExist: boolean;
+  #last: { text: string; config: Config } | undefined;
 
-async function readCapped(file: string): Promise<string> {
-  const chunks: Buffer[] = await fs.createReadStream(file, { end: MAX_CONFIG_BYTES }).toArray();
-  const bytes = Buffer.concat(chunks);
-  if (bytes.length > MAX_CONFIG_BYTES) throw new Error('larger than 1 MiB');
-  return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  constructor(named: string | undefined) {
+    this.path = named ?? DEFAULT_CONFIG_FILE;
+    this.#mustExist = named !== undefined;
+  }
+
+  /** Gives the same object for as long as the text is the same. */
+  async load(): Promise<Config> {
+    const config = await this.#read();
+    this.initial ??= config;
+    return config;
+  }
+
+  async #read(): Promise<Config> {
+    try {
+      // Not existsSync: a file that we may not reach would pass for none, and its labels would go.
+      if (!this.#mustExist && !fs.lstatSync(this.path, { throwIfNoEntry: false }))
+        return DEFAULT_CONFIG;
+      this.#mustExist = true;
+      const text = await readText(this.path, MAX_CONFIG_BYTES);
+      if (text !== this.#last?.text) {
+        const { parseConfig } = await import('./parse.js');
+        this.#last = { text, config: { ...DEFAULT_CONFIG, ...(await parseConfig(text)) } };
+      }
+      return this.#last.config;
+    } catch (error) {
+      throw new UsageError(`config ${this.path}: ${messageOf(error)}`);
+    }
+  }
 }

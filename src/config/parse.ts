@@ -8,13 +8,20 @@ const YAML_OPTIONS = { schema: FAILSAFE_SCHEMA.withTags(mergeTag), maxDepth: 20,
 const MAX_REPORTED_PROBLEMS = 10;
 
 /** The settings that a YAML or JSON text gives. Throws with the path of each problem. */
-export function parseConfig(text: string, probeNames: readonly string[]): Partial<Config> {
-  const result = v.safeParse(configSchema(probeNames), parseYaml(text));
-  if (!result.success) {
+export async function parseConfig(text: string): Promise<Partial<Config>> {
+  const document = parseYaml(text);
+  if (document === undefined) return { isEmpty: true };
+  const result = v.safeParse(configSchema, document);
+  if (!result.success)
     throw new Error(result.issues.slice(0, MAX_REPORTED_PROBLEMS).map(describe).join('; '));
-  }
-  const { probes, ...rest } = result.output;
-  return probes?.disable ? { ...rest, disabledProbes: probes.disable } : rest;
+  const { probes, rules = [], require = [], ...rest } = result.output;
+  return {
+    ...rest,
+    disabledProbes: probes?.disable ?? [],
+    require: require.flat(),
+    // CEL is large, so it loads only for a config that uses it.
+    rules: rules.length > 0 ? (await import('../rules/compile.js')).compileRules(rules) : [],
+  };
 }
 
 function parseYaml(text: string): unknown {
@@ -27,7 +34,7 @@ function parseYaml(text: string): unknown {
     throw new Error(`line ${line + 1}, column ${column + 1}: ${error.reason}`, { cause: error });
   }
   if (documents.length > 1) throw new Error('holds several YAML documents; keep one');
-  return documents[0] ?? {};
+  return documents[0];
 }
 
 function describe(issue: v.BaseIssue<unknown>): string {

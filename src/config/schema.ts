@@ -1,79 +1,75 @@
-import * as v from 'valibot';
-import { keyProblem } from '../labels/syntax.js';
-import { parseDuration } from './duration.js';
-import { nearest } from './nearest.js';
+import { parseSelector } from '../labels/selector.js';
+import { isDnsSubdomain, keyProblem, valueProblem } from '../labels/syntax.js';
+import { PROBES } from '../probes/list.js';
+import { checked, duration, flag, list, oneOf, parsed, section, textMap } from './fields.js';
 
-const MAX_LABELS = 5000;
-const DAY_MS = 24 * 3600_000;
+const MAX_RULES = 500;
+const MAX_EXPRESSION_LENGTH = 16 * 1024;
 
-const text = v.string('expected a single value');
-const trimmed = v.pipe(text, v.trim());
-
-/** A key with nothing under it, as when every entry is commented out. */
-function orEmpty(empty: unknown) {
-  return v.transform((input: unknown) =>
-    ['', 'null', '~'].includes(input as string) ? empty : input,
-  );
-}
-
-const mapping = v.pipe(
-  v.unknown(),
-  orEmpty({}),
-  v.custom<Record<string, unknown>>(
-    (input) => typeof input === 'object' && input !== null && !Array.isArray(input),
-    'expected keys and values, as in "key: value"',
-  ),
+const exactKey = checked(
+  (key) => keyProblem(key) && `expected an exact label key; ${keyProblem(key)}`,
+);
+const name = checked(
+  (text) =>
+    (!text || valueProblem(text)) && 'expected a name of up to 63 letters, digits, "-", "_" or "."',
+);
+const expression = checked(
+  (text) =>
+    (!text && 'is empty') || (text.length > MAX_EXPRESSION_LENGTH && 'is longer than 16 KiB'),
+  { type: ['string', 'boolean'] },
 );
 
-function section<Entries extends v.ObjectEntries>(entries: Entries) {
-  const unknownKey = ({ input }: v.BaseIssue<unknown>) =>
-    `unknown key; did you mean ${nearest(String(input), Object.keys(entries))}?`;
-  return v.pipe(mapping, v.strictObject(entries, unknownKey));
-}
+const rule = section(
+  {
+    name: [name, 'Names the rule in the status, and for later rules'],
+    when: [expression, 'CEL that gives true or false. With none, the rule always applies'],
+    labels: [textMap('labels'), 'Fixed labels'],
+    labelsFrom: [expression, 'CEL that gives a map of labels'],
+    annotations: [textMap('annotations'), 'Fixed annotations'],
+    resources: [
+      textMap('resources', ['string', 'integer']),
+      'Extended resources: each an amount, or CEL that gives one',
+    ],
+  },
+  ['name'],
+);
 
-function list<Item extends v.GenericSchema>(item: Item) {
-  return v.pipe(v.unknown(), orEmpty([]), v.array(item, 'expected a list, as in [a, b]'));
-}
+const nodeClass = section(
+  {
+    group: [
+      checked((text) => !isDnsSubdomain(text) && 'expected a lower-case DNS name'),
+      'An API group, such as metal.example.com',
+    ],
+    kind: [name, 'Such as RackClass'],
+    name: [name, "The class's name"],
+  },
+  ['group', 'kind', 'name'],
+);
 
-function duration(minimum: number) {
-  return v.pipe(
-    trimmed,
-    v.transform(parseDuration),
-    v.number('expected a duration with a unit, as in 90s, 5m or 1h30m'),
-    v.minValue(minimum, `must be at least ${minimum}ms`),
-    v.maxValue(DAY_MS, 'must be at most 24h'),
-  );
-}
-
-export function configSchema(probeNames: readonly string[]) {
-  const probeName = v.pipe(
-    trimmed,
-    v.toLowerCase(),
-    v.picklist(
-      probeNames,
-      ({ input }) =>
-        `unknown probe "${String(input)}"; did you mean ${nearest(String(input), probeNames)}?`,
-    ),
-  );
-  const exactKey = v.pipe(
-    trimmed,
-    v.check(
-      (key) => !keyProblem(key),
-      ({ input }) => `expected an exact label key; ${keyProblem(input)}`,
-    ),
-  );
-  // A label that Kubernetes would reject is skipped later, so that it costs only itself.
-  const labels = v.pipe(
-    mapping,
-    v.transform((entries) => new Map(Object.entries(entries))),
-    v.maxSize(MAX_LABELS, `has more than ${MAX_LABELS} labels`),
-    v.map(text, text),
-  );
-  return section({
-    interval: v.exactOptional(duration(100)),
-    removalGrace: v.exactOptional(duration(0)),
-    probes: v.exactOptional(section({ disable: v.exactOptional(list(probeName)) })),
-    labels: v.exactOptional(labels),
-    allowRestricted: v.exactOptional(list(exactKey)),
-  });
-}
+export const configSchema = section({
+  interval: [duration(100), 'How often to probe'],
+  removalGrace: [duration(0), 'How long a fact must be gone before its label goes'],
+  probes: [
+    section({
+      disable: [
+        list(
+          oneOf(
+            'probe',
+            PROBES.map((probe) => probe.name),
+          ),
+        ),
+        'Sources to turn off',
+      ],
+    }),
+    'Which probes run',
+  ],
+  labels: [textMap('labels'), 'Fixed labels'],
+  allowRestricted: [list(exactKey), 'Exact restricted keys to write all the same'],
+  nodeClass: [nodeClass, 'Gives the label GROUP/lower-case-kind: NAME'],
+  rules: [list(rule, MAX_RULES), 'Labels, annotations and resources that depend on facts'],
+  require: [
+    list(parsed(parseSelector)),
+    "Label selectors that the host's own results must satisfy",
+  ],
+  liftTaint: [flag, 'Remove the taint hostcaps.dev/not-ready once the requirements are met'],
+});

@@ -82,10 +82,10 @@ export class Host {
     return new MetadataClient(metadataUrl ? { ...service, origins: [metadataUrl] } : service);
   }
 
-  /** Where to dial a socket of the host. One that the user named may also be our own path to it. */
-  findSocket(socket: string, { givenByUser = false } = {}): string | undefined {
-    if (this.files.exists(socket)) return this.files.locate(socket);
-    return givenByUser && fs.existsSync(socket) ? socket : undefined;
+  /** The files that hold a path which the user named: the host's if they do, or else our own. */
+  filesHolding(file: string): HostFiles {
+    const own = new HostFiles('/');
+    return !this.files.exists(file) && own.exists(file) ? own : this.files;
   }
 
   /** Undefined if the daemon answers but does not serve CRI. */

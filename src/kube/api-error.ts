@@ -16,12 +16,12 @@ export class ApiError extends Error {
   }
 }
 
-/** The Node changed, went or was re-created after we read it. */
+/** The Node changed, went or was re-created after we read it. A JSON patch that no longer fits gets the generic text. */
 export function isStale(error: unknown): boolean {
   if (!(error instanceof ApiError)) return false;
   return (
     [404, 409].includes(error.status) ||
-    (error.status === 422 && error.message.includes('metadata.uid'))
+    (error.status === 422 && /metadata\.uid|rejected our request/.test(error.message))
   );
 }
 

@@ -1,16 +1,10 @@
 import type { CoreV1Event, V1Node, V1NodeList } from '@kubernetes/client-node';
-import { FIELD_MANAGER, STATUS_ANNOTATION } from '../labels/keys.js';
-import type { Labels } from '../labels/types.js';
+import { FIELD_MANAGER } from '../labels/keys.js';
 import type { Connection } from './connection.js';
+import { applicationOf, removalOf, type NodePatch, type NodeWrite } from './node-patches.js';
 import { toNodeView, type NodeView } from './node-view.js';
 
 const MAX_EVENT_MESSAGE_LENGTH = 1024;
-
-export interface NodeWrite {
-  labels: Labels;
-  evictions: readonly string[];
-  status: string | undefined;
-}
 
 /** The Node at one version of the cluster. */
 export interface Sighting {
@@ -49,37 +43,54 @@ export class NodeClient {
    * the server reject a plan that is out of date, so forcing takes only what the planner chose to.
    */
   async write(node: NodeView, write: NodeWrite, { dryRun = false } = {}): Promise<NodeView> {
-    const patch = (current: NodeView, contentType: string, metadata: object, query = {}) =>
-      this.#connection
-        .request<V1Node>({
-          method: 'PATCH',
-          path: `/api/v1/nodes/${encodeURIComponent(this.name)}/status`,
-          query: { fieldManager: FIELD_MANAGER, ...query, ...(dryRun && { dryRun: 'All' }) },
-          contentType,
-          body: {
-            apiVersion: 'v1',
-            kind: 'Node',
-            metadata: {
-              name: this.name,
-              uid: current.uid,
-              resourceVersion: dryRun ? undefined : current.resourceVersion,
-              ...metadata,
-            },
-          },
-        })
-        .then(toNodeView);
-
-    // First, so that the status still lists these keys if we are stopped in between.
-    const nulls = Object.fromEntries(write.evictions.map((key) => [key, null]));
+    const patch = (
+      current: NodeView,
+      type: string,
+      { metadata, status }: NodePatch,
+      query = {},
+    ) => {
+      const { name, uid, resourceVersion } = current;
+      const guard = { name, uid, resourceVersion: dryRun ? undefined : resourceVersion };
+      const body = { apiVersion: 'v1', kind: 'Node', metadata: { ...guard, ...metadata }, status };
+      return this.#patch('/status', type, body, { ...query, ...(dryRun && { dryRun: 'All' }) });
+    };
+    // First, so that the status still lists these entries if we are stopped in between.
     const evicted =
       write.evictions.length > 0
-        ? await patch(node, 'application/merge-patch+json', { labels: nulls })
+        ? await patch(node, 'strategic-merge-patch+json', removalOf(write.evictions))
         : node;
-    const metadata = {
-      labels: write.labels.size > 0 ? Object.fromEntries(write.labels) : undefined,
-      annotations: write.status === undefined ? undefined : { [STATUS_ANNOTATION]: write.status },
-    };
-    return patch(evicted, 'application/apply-patch+yaml', metadata, { force: 'true' });
+    return patch(evicted, 'apply-patch+yaml', applicationOf(write, node), { force: 'true' });
+  }
+
+  /** Taints are one list with one owner, so an apply would drop everyone else's. */
+  liftStartupTaint(node: NodeView, { dryRun = false } = {}): Promise<NodeView> {
+    const body = [
+      // The server takes a version in a patch as a precondition, so the positions cannot have moved.
+      { op: 'replace', path: '/metadata/resourceVersion', value: node.resourceVersion },
+      ...node.startupTaints
+        .toReversed()
+        .map((index) => ({ op: 'remove', path: `/spec/taints/${index}` })),
+    ];
+    return this.#patch('', 'json-patch+json', body, dryRun ? { dryRun: 'All' } : {});
+  }
+
+  async #patch(
+    subresource: string,
+    type: string,
+    body: object,
+    query: Record<string, string>,
+  ): Promise<NodeView> {
+    const path = `/api/v1/nodes/${encodeURIComponent(this.name)}${subresource}`;
+    const contentType = `application/${type}`;
+    return toNodeView(
+      await this.#connection.request<V1Node>({
+        method: 'PATCH',
+        path,
+        query: { fieldManager: FIELD_MANAGER, ...query },
+        contentType,
+        body,
+      }),
+    );
   }
 
   /** A core/v1 Event, the only kind that a kubelet's credentials may create. */

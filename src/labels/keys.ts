@@ -1,11 +1,21 @@
 export const DOMAIN = 'hostcaps.dev';
 export const STATUS_ANNOTATION = `${DOMAIN}/status`;
+export const PAUSED_ANNOTATION = `${DOMAIN}/paused`;
+export const STARTUP_TAINT = `${DOMAIN}/not-ready`;
+export const GATE_CONDITION = 'HostCapabilitiesReady';
 export const FIELD_MANAGER = 'hostcaps';
 
 /** The source of the labels that the config file lists. */
 export const CONFIG_SOURCE = 'config';
 /** The source of a standard key that was copied from its beta key. */
 export const BACKFILL_SOURCE = 'backfill';
+
+export const RULE_GROUP = 'rule';
+
+/** A rule's source is named rule:NAME, and a feature file's features:NAME. */
+export function groupOf(source: string): string {
+  return source.split(':', 1)[0] ?? source;
+}
 
 /** Each standard key that the agent fills, and its deprecated form. */
 export const BETA_KEYS: ReadonlyMap<string, string> = new Map([

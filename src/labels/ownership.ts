@@ -1,63 +1,69 @@
-import { BACKFILL_SOURCE, BETA_KEYS, CONFIG_SOURCE, FIELD_MANAGER, isOwnKey } from './keys.js';
+import { isOwnEntry, splitId } from './entries.js';
+import { BACKFILL_SOURCE, BETA_KEYS, CONFIG_SOURCE, FIELD_MANAGER } from './keys.js';
 import { parseStatus, type Status } from './status.js';
-import type { Labels, NodeState, Source } from './types.js';
+import type { Entries, NodeState, Source } from './types.js';
 
-/** The manager that the API server invents for labels it finds after managedFields is cleared. */
+/** The manager that the API server invents for what it finds after managedFields is cleared. */
 const PLACEHOLDER_MANAGER = 'before-first-apply';
 
 /**
- * Which of a Node's labels are ours. The status annotation and managedFields each record it, and
+ * Which of a Node's entries are ours. The status annotation and managedFields each record it, and
  * each can be lost, so either is enough.
  */
 export class OwnedNode {
-  readonly labels: Labels;
+  readonly entries: Entries;
   readonly status: Status;
-  /** The labels on the Node that we published, and the source of each. */
+  /** The entries on the Node that we published, and the source of each. */
   readonly published = new Map<string, string>();
   readonly #managers: NodeState['managers'];
 
   constructor(node: NodeState, sources: readonly Source[]) {
-    this.labels = node.labels;
+    this.entries = node.entries;
     this.status = parseStatus(node.status);
     this.#managers = node.managers;
-    for (const [key, value] of node.labels) {
-      const record = this.status.published.get(key);
+    for (const [id, value] of node.entries) {
+      const record = this.status.published.get(id);
       const recorded =
-        record && (isOwnKey(key) || (record.value === value && !this.#hasOtherWriter(key)));
-      if (recorded || this.isApplied(key)) {
-        this.published.set(key, record?.source ?? likelySource(key, node.labels, sources));
-      }
+        record &&
+        (this.#isOursToRepair(id) || (record.value === value && !this.#hasOtherWriter(id)));
+      if (recorded || this.isApplied(id))
+        this.published.set(id, record?.source ?? likelySource(id, node.entries, sources));
     }
   }
 
-  /** Whether managedFields has the key under our last apply. */
-  isApplied(key: string): boolean {
-    return this.#managers.get(key)?.includes(FIELD_MANAGER) ?? false;
+  /** Whether managedFields has the entry under our last apply. */
+  isApplied(id: string): boolean {
+    return this.#managers.get(id)?.includes(FIELD_MANAGER) ?? false;
   }
 
-  /** Whether setting the key would take nothing from another writer. */
-  mayWrite(key: string): boolean {
-    if (isOwnKey(key) || !this.labels.has(key)) return true;
-    return this.published.has(key) && !this.#hasOtherWriter(key);
+  /** Whether setting the entry would take nothing from another writer. */
+  mayWrite(id: string): boolean {
+    if (isOwnEntry(id) || !this.entries.has(id)) return true;
+    return this.published.has(id) && (this.#isOursToRepair(id) || !this.#hasOtherWriter(id));
   }
 
   /** Whether the value on the Node is one that we wrote, and so is safe to send again. */
-  hasOurValue(key: string): boolean {
-    return this.published.has(key) && (this.isApplied(key) || !this.#hasOtherWriter(key));
+  hasOurValue(id: string): boolean {
+    return this.published.has(id) && (this.isApplied(id) || !this.#hasOtherWriter(id));
   }
 
-  /** Whether leaving the key out of an apply is enough to remove it. */
-  isPrunable(key: string): boolean {
-    return this.isApplied(key) && this.#managers.get(key)?.length === 1;
+  /** Whether leaving the entry out of an apply is enough to remove it. */
+  isPrunable(id: string): boolean {
+    return this.isApplied(id) && this.#managers.get(id)?.length === 1;
   }
 
-  #hasOtherWriter(key: string): boolean {
-    const managers = this.#managers.get(key) ?? [];
+  /** A kubelet that registers again sets every extended resource to zero, whoever made it. */
+  #isOursToRepair(id: string): boolean {
+    return isOwnEntry(id) || (splitId(id).kind === 'resource' && this.entries.get(id) === '0');
+  }
+
+  #hasOtherWriter(id: string): boolean {
+    const managers = this.#managers.get(id) ?? [];
     return managers.some((name) => name !== FIELD_MANAGER && name !== PLACEHOLDER_MANAGER);
   }
 }
 
-function likelySource(key: string, labels: Labels, sources: readonly Source[]): string {
-  if (labels.has(BETA_KEYS.get(key) ?? '')) return BACKFILL_SOURCE;
-  return sources.find((source) => source.declares(key))?.name ?? CONFIG_SOURCE;
+function likelySource(id: string, entries: Entries, sources: readonly Source[]): string {
+  if (entries.has(BETA_KEYS.get(id) ?? '')) return BACKFILL_SOURCE;
+  return sources.find((source) => source.declares(id))?.name ?? CONFIG_SOURCE;
 }

@@ -1,168 +1,190 @@
-import { compareText, isOwnKey } from './keys.js';
+import { GATE_ID, isOwnEntry, splitId, TAINT_ID } from './entries.js';
+import { provesAbsence, sourceFinder } from './evidence.js';
+import { sourceStatus, stillSkipped, unconfirmed } from './findings.js';
+import { gateValue, judgeGate, type Gate } from './gate.js';
+import { compareText, CONFIG_SOURCE } from './keys.js';
+import { karpenterClass } from './node-class.js';
 import { collectOffers, conflict, type Offer } from './offers.js';
 import { OwnedNode } from './ownership.js';
-import { formatStatus, sortSkipped, type Status } from './status.js';
-import type { Change, Labels, NodeState, Reading, Skipped, Source, SourceState } from './types.js';
+import type { Requirement } from './selector.js';
+import { formatStatus, sortSkipped } from './status.js';
+import type { Change, Entries, NodeClass, NodeState, Skipped, Source } from './types.js';
+
+/** The part of the config that planning depends on. */
+export interface Policy {
+  allowRestricted: readonly string[];
+  /** In milliseconds. */
+  removalGrace: number;
+  nodeClass?: NodeClass;
+  require: readonly Requirement[];
+  liftTaint: boolean;
+}
 
 export interface PlanInput {
   sources: readonly Source[];
   node: NodeState;
-  allowRestricted: readonly string[];
-  /** In milliseconds. */
-  removalGrace: number;
+  policy: Policy;
   /** From the last plan. */
   leaving?: Plan['leaving'];
   /** Whether the API server is known to refuse a change. */
-  isRefused?: (change: Change) => boolean;
+  isRefused?: (change: Pick<Change, 'id' | 'to'>) => boolean;
 }
 
 export interface Plan {
   changes: Change[];
-  /** Every label to send: an apply drops what it omits. */
-  labels: Labels;
-  /** Labels to remove that omitting would leave in place, because they have another manager. */
+  /** Every entry to send: an apply drops what it omits. */
+  entries: Entries;
+  /** Entries to remove by name, because omitting them would not do. */
   evictions: string[];
   skipped: Skipped[];
   status: string;
-  /** Whether labels or their ownership need a write, apart from the status. */
-  touchesLabels: boolean;
-  /** Labels whose fact has gone, and when their source first said so. */
-  leaving: ReadonlyMap<string, { source: string; since: number }>;
+  /** Whether entries or their ownership need a write, apart from the status. */
+  touchesEntries: boolean;
+  /** Entries whose fact has gone, and when their source first said so. */
+  leaving: ReadonlyMap<string, number>;
+  gate: Gate | undefined;
+  /** Whether to remove the start-up taint, once the rest is written. */
+  liftsTaint: boolean;
 }
 
-export const EMPTY_NODE: NodeState = { labels: new Map(), managers: new Map(), status: undefined };
+export const EMPTY_NODE: NodeState = { entries: new Map(), managers: new Map(), status: undefined };
+
+const TAINT_REFUSED =
+  "lifting it needs the right to patch nodes; a kubelet's credentials cannot change taints";
 
 /** Works out what the Node should carry. It reads nothing but its input. */
-export function planLabels(input: PlanInput): Plan {
-  const node = new OwnedNode(input.node, input.sources);
-  const { offers, skipped } = collectOffers(input.sources, node, input.allowRestricted);
-  const readings = new Map(input.sources.map((source) => [source.name, source.reading]));
-  const changes: Change[] = [];
-  const labels = new Map<string, string>();
-  const published = new Map<string, Offer>();
-  const leaving = new Map<string, { source: string; since: number }>();
+export function planNode(input: PlanInput): Plan {
+  const { sources, policy } = input;
+  const node = new OwnedNode(input.node, sources);
+  const { offers, results, skipped } = collectOffers(sources, node, policy.allowRestricted);
 
-  const publish = (key: string, offer: Offer) => {
-    labels.set(key, offer.value);
-    published.set(key, offer);
+  const gate =
+    policy.require.length > 0 || policy.liftTaint
+      ? judgeGate(policy.require, results, sources)
+      : undefined;
+  if (gate) {
+    // Not knowing is no reason to shut an open gate, or to open a shut one.
+    const standing =
+      gate.status === 'Unknown' && node.hasOurValue(GATE_ID)
+        ? node.entries.get(GATE_ID)
+        : undefined;
+    offers.set(GATE_ID, { value: standing ?? gateValue(gate), source: CONFIG_SOURCE });
+  }
+
+  const { changes, entries, published, leaving } = planEntries(input, node, offers, skipped);
+
+  // With nothing required, the taint waits for every source to have its say.
+  const isReady =
+    gate?.status === 'True' &&
+    (policy.require.length > 0 || sources.every(({ reading }) => reading));
+  const wantsLift = policy.liftTaint && isReady && node.entries.has(TAINT_ID);
+  const liftIsRefused = wantsLift && input.isRefused?.({ id: TAINT_ID, to: undefined }) === true;
+  if (liftIsRefused)
+    skipped.push({
+      ...splitId(TAINT_ID),
+      source: CONFIG_SOURCE,
+      reason: 'refused',
+      message: TAINT_REFUSED,
+    });
+
+  skipped.push(...unconfirmed(node, offers, sources));
+  skipped.push(...stillSkipped(node, sources, skipped));
+  const configIsKnown = sourceFinder(sources)(CONFIG_SOURCE)?.reading?.state === 'ok';
+  const nodeClass =
+    karpenterClass(node.entries, (id) => node.published.has(id)) ??
+    policy.nodeClass ??
+    (configIsKnown ? undefined : node.status.nodeClass);
+
+  return {
+    changes: changes.toSorted((a, b) => compareText(a.id, b.id)),
+    entries,
+    evictions: evictionsAmong(changes, node, entries),
+    skipped: sortSkipped(skipped),
+    status: formatStatus({ ...sourceStatus(node.status, sources), published, skipped, nodeClass }),
+    touchesEntries:
+      changes.length > 0 ||
+      [...node.entries.keys()].some((id) => entries.has(id) !== node.isApplied(id)),
+    leaving,
+    gate,
+    liftsTaint: wantsLift && !liftIsRefused,
   };
-  const hold = (key: string) => {
-    const [value, source] = [node.labels.get(key), node.published.get(key)];
+}
+
+/**
+ * Omitting leaves an entry that has another manager. And omitting our last entry in a part of the
+ * Node can make the server drop that whole part, with whatever in it has no manager, as the
+ * capacity that a kubelet registers with has none.
+ */
+function evictionsAmong(changes: readonly Change[], node: OwnedNode, sent: Entries): string[] {
+  const isLabel = (id: string) => splitId(id).kind === undefined;
+  const keepsALabel = [...sent.keys()].some(isLabel);
+  const removed = changes.filter(({ to }) => to === undefined).map(({ id }) => id);
+  return removed.filter((id) => !(isLabel(id) && keepsALabel && node.isPrunable(id)));
+}
+
+/** Sets, holds or removes each entry. What it cannot do is added to `skipped`. */
+function planEntries(
+  input: PlanInput,
+  node: OwnedNode,
+  offers: ReadonlyMap<string, Offer>,
+  skipped: Skipped[],
+) {
+  const findSource = sourceFinder(input.sources);
+  const changes: Change[] = [];
+  const entries = new Map<string, string>();
+  const published = new Map<string, Offer>();
+  const leaving = new Map<string, number>();
+
+  const publish = (id: string, offer: Offer) => {
+    entries.set(id, offer.value);
+    published.set(id, offer);
+  };
+  const hold = (id: string) => {
+    const [value, source] = [node.entries.get(id), node.published.get(id)];
     if (value === undefined || source === undefined) return;
-    published.set(key, { value, source });
-    if (node.hasOurValue(key)) labels.set(key, value);
+    published.set(id, { value, source });
+    if (node.hasOurValue(id)) entries.set(id, value);
   };
-  const change = (key: string, source: string, to: string | undefined) => {
-    const wanted = { key, source, from: node.labels.get(key), to };
-    if (input.isRefused?.(wanted)) {
+  const change = (id: string, source: string, to: string | undefined) => {
+    if (input.isRefused?.({ id, to })) {
       skipped.push({
-        key,
+        ...splitId(id),
         source,
         reason: 'refused',
         message: 'the API server refused the change',
       });
-      hold(key);
+      hold(id);
       return;
     }
-    changes.push(wanted);
-    if (to !== undefined) publish(key, { value: to, source });
+    changes.push({ id, source, from: node.entries.get(id), to });
+    if (to !== undefined) publish(id, { value: to, source });
   };
 
-  for (const [key, offer] of offers) {
-    const current = node.labels.get(key);
+  for (const [id, offer] of offers) {
+    const current = node.entries.get(id);
     if (current === offer.value) {
-      // Co-owning another writer's label would make their next change conflict.
-      if (isOwnKey(key) || node.published.has(key)) publish(key, offer);
-    } else if (node.mayWrite(key)) {
-      change(key, offer.source, offer.value);
+      // Co-owning another writer's entry would make their next change conflict.
+      if (isOwnEntry(id) || node.published.has(id)) publish(id, offer);
+    } else if (node.mayWrite(id)) {
+      change(id, offer.source, offer.value);
     } else {
-      skipped.push(conflict(key, offer, `another writer set ${current}`));
+      skipped.push(conflict(id, offer, `another writer set ${current}`));
     }
   }
 
-  for (const [key, source] of node.published) {
-    if (offers.has(key)) continue;
-    // A source that this version lacks has no reading, and nor has a backfill: both are held.
-    const reading = readings.get(source);
-    if (!reading || !provesAbsence(reading, key)) {
-      hold(key);
+  for (const [id, name] of node.published) {
+    if (offers.has(id)) continue;
+    // A source that this version lacks is not found, and nor is a backfill: both are held.
+    const source = findSource(name);
+    if (!source || !provesAbsence(source.reading, id)) {
+      hold(id);
       continue;
     }
-    const since = input.leaving?.get(key)?.since ?? reading.at;
-    leaving.set(key, { source, since });
-    if (reading.at < since + input.removalGrace) hold(key);
-    else if (node.mayWrite(key)) change(key, source, undefined);
+    const since = input.leaving?.get(id) ?? source.at;
+    leaving.set(id, since);
+    if (source.at < since + input.policy.removalGrace && !source.reading?.expired?.includes(id))
+      hold(id);
+    else if (node.mayWrite(id)) change(id, name, undefined);
   }
-
-  skipped.push(...unconfirmed(node, offers, input.sources));
-  skipped.push(...stillSkipped(node, readings, skipped));
-
-  return {
-    changes: changes.toSorted((a, b) => compareText(a.key, b.key)),
-    labels,
-    evictions: changes
-      .filter((c) => c.to === undefined && !node.isPrunable(c.key))
-      .map((c) => c.key),
-    skipped: sortSkipped(skipped),
-    status: formatStatus({ ...sourceStatus(node.status, input.sources), published, skipped }),
-    touchesLabels:
-      changes.length > 0 ||
-      [...node.labels.keys()].some((key) => labels.has(key) !== node.isApplied(key)),
-    leaving,
-  };
-}
-
-function provesAbsence(reading: Reading | undefined, key: string): boolean {
-  return (
-    reading?.state === 'disabled' || (reading?.state === 'ok' && !reading.unknown.includes(key))
-  );
-}
-
-/** Labels in our domains that someone else set and that are not true of this host. */
-function unconfirmed(
-  node: OwnedNode,
-  offers: ReadonlyMap<string, Offer>,
-  sources: readonly Source[],
-): Skipped[] {
-  return [...node.labels.keys()]
-    .filter((key) => isOwnKey(key) && !offers.has(key) && !node.published.has(key))
-    .flatMap((key) => {
-      const source = sources.find((candidate) => candidate.declares(key));
-      const checked = source?.reading?.state === 'ok' && provesAbsence(source.reading, key);
-      if (source && !checked) return [];
-      const message = 'set by another writer, and not found on this host';
-      return [{ key, source: source?.name ?? 'node', reason: 'unconfirmed', message } as const];
-    });
-}
-
-/** While a source cannot tell, what it skipped stays skipped: a restart must change nothing. */
-function stillSkipped(
-  node: OwnedNode,
-  readings: ReadonlyMap<string, Reading | undefined>,
-  fresh: readonly Skipped[],
-): Skipped[] {
-  return node.status.skipped.filter(({ key, source, reason }) => {
-    const reading = readings.get(source);
-    if (!readings.has(source) || provesAbsence(reading, key) || reading?.labels.has(key))
-      return false;
-    if (reason === 'unconfirmed' && !node.labels.has(key)) return false;
-    return !fresh.some((entry) => entry.key === key && entry.source === source);
-  });
-}
-
-/** A source that has not answered yet keeps what the Node says of it. */
-function sourceStatus(stored: Status, sources: readonly Source[]) {
-  const states = new Map<string, SourceState>();
-  const via = new Map<string, string>();
-  const moreSkipped = new Map<string, number>();
-  for (const { name, reading } of sources) {
-    const state = reading?.state ?? stored.states.get(name);
-    if (state) states.set(name, state);
-    const input = reading?.via ?? stored.via.get(name);
-    if (input && state !== 'disabled') via.set(name, input);
-    const more = stored.moreSkipped.get(name);
-    if (more && reading?.state !== 'ok' && reading?.state !== 'disabled')
-      moreSkipped.set(name, more);
-  }
-  return { states, via, moreSkipped };
+  return { changes, entries, published, leaving };
 }

@@ -1,9 +1,13 @@
-import { CONFIG_SOURCE, compareText, isOwnKey, sortedObject } from './keys.js';
-import type { Skipped, SourceState } from './types.js';
+import { isOwnEntry } from './entries.js';
+import { compareText, CONFIG_SOURCE, groupOf, sortedObject } from './keys.js';
+import type { NodeClass, Skipped, SourceState } from './types.js';
 
+const MAX_LISTED_PARTS = 32;
 const MAX_SKIPPED = 32;
 const MAX_TEXT_LENGTH = 320;
-const MAX_KEY_BYTES = 32 * 1024;
+const MAX_ID_LENGTH = 400;
+const MAX_RECORDED_VALUE_LENGTH = 63;
+const MAX_KEY_BYTES = 64 * 1024;
 
 /** The agent's only memory. The format is described in docs/status.md. */
 export interface Status {
@@ -15,6 +19,7 @@ export interface Status {
   skipped: readonly Skipped[];
   /** How many skipped entries of each source did not fit. */
   moreSkipped: ReadonlyMap<string, number>;
+  nodeClass: NodeClass | undefined;
 }
 
 /** The same state always gives the same text, of bounded size. */
@@ -23,12 +28,13 @@ export function formatStatus(status: Status): string {
   const values = new Map<string, string>();
   for (const [key, { source, value }] of publishedWithinBudget(status)) {
     append(keys, source, key);
-    if (value !== undefined && !isOwnKey(key)) values.set(key, value);
+    if (isRecorded(key, value)) values.set(key, value);
   }
 
   // Each source has its own allowance, so that one that is still pending keeps its entries.
   const skippedBySource = new Map<string, Skipped[]>();
-  for (const entry of sortSkipped(status.skipped)) append(skippedBySource, entry.source, entry);
+  for (const entry of sortSkipped(status.skipped))
+    append(skippedBySource, groupOf(entry.source), entry);
   const moreSkipped = new Map(status.moreSkipped);
   for (const [source, entries] of skippedBySource) {
     const more = entries.splice(MAX_SKIPPED).length;
@@ -37,12 +43,18 @@ export function formatStatus(status: Status): string {
 
   return JSON.stringify({
     version: 1,
-    sources: sortedObject([...status.states].map(([name, state]) => [name, { state }])),
+    sources: sortedObject(listedStates(status).map(([name, state]) => [name, { state }])),
+    nodeClass: status.nodeClass && {
+      group: status.nodeClass.group,
+      kind: status.nodeClass.kind,
+      name: status.nodeClass.name,
+    },
     keys: sortedObject(keys),
     values: sortedObject(values),
     via: sortedObject(status.via),
     skipped: sortSkipped([...skippedBySource.values()].flat()).map((entry) => ({
       key: clip(entry.key),
+      kind: entry.kind,
       source: entry.source,
       reason: entry.reason,
       message: clip(entry.message),
@@ -62,6 +74,7 @@ export function parseStatus(text: string | undefined): Status {
     states: new Map(entriesOf(stored.get('sources'), hasState).map(([name, s]) => [name, s.state])),
     via: new Map(entriesOf(stored.get('via'), isShortText)),
     published: new Map(published),
+    nodeClass: itemsOf([stored.get('nodeClass')], isNodeClass)[0],
     skipped: itemsOf(stored.get('skipped'), isSkipped),
     moreSkipped: new Map(entriesOf(stored.get('moreSkipped'), (n) => typeof n === 'number')),
   };
@@ -71,13 +84,27 @@ export function sortSkipped(skipped: readonly Skipped[]): Skipped[] {
   return skipped.toSorted(
     (a, b) =>
       compareText(a.key, b.key) ||
+      compareText(a.kind ?? '', b.kind ?? '') ||
       compareText(a.source, b.source) ||
       compareText(a.reason, b.reason),
   );
 }
 
-/** Config keys are left out first: managedFields still shows that they are ours. */
+/** Rules and files are many, so only those in trouble are listed. */
+function listedStates({ states }: Status) {
+  const isPart = ([name]: [string, SourceState]) => groupOf(name) !== name;
+  const sorted = [...states].toSorted(([a], [b]) => compareText(a, b));
+  const troubled = sorted.filter((entry) => isPart(entry) && entry[1] !== 'ok');
+  return [...sorted.filter((entry) => !isPart(entry)), ...troubled.slice(0, MAX_LISTED_PARTS)];
+}
+
+function isRecorded(id: string, value: string | undefined): value is string {
+  return value !== undefined && value.length <= MAX_RECORDED_VALUE_LENGTH && !isOwnEntry(id);
+}
+
+/** Config keys are left out first: with no record, a key is taken for the config's. */
 function publishedWithinBudget({ published }: Status) {
+  const sources = new Set<string>();
   let bytes = 0;
   return [...published]
     .toSorted(
@@ -85,7 +112,15 @@ function publishedWithinBudget({ published }: Status) {
         Number(a.source === CONFIG_SOURCE) - Number(b.source === CONFIG_SOURCE) ||
         compareText(keyA, keyB),
     )
-    .filter((entry) => (bytes += JSON.stringify(entry).length + entry[0].length) <= MAX_KEY_BYTES);
+    .filter(([id, { source, value }]) => {
+      const texts = [
+        id,
+        ...(isRecorded(id, value) ? [id, value] : []),
+        ...(sources.has(source) ? [] : [source]),
+      ];
+      sources.add(source);
+      return (bytes += Buffer.byteLength(JSON.stringify(texts))) <= MAX_KEY_BYTES;
+    });
 }
 
 function append<T>(groups: Map<string, T[]>, name: string, item: T): void {
@@ -117,7 +152,7 @@ function itemsOf<T>(value: unknown, is: (item: unknown) => item is T): T[] {
 }
 
 function isShortText(value: unknown): value is string {
-  return typeof value === 'string' && value.length <= MAX_TEXT_LENGTH;
+  return typeof value === 'string' && value.length <= MAX_ID_LENGTH;
 }
 
 function hasTextFields(value: unknown, fields: string[]): boolean {
@@ -130,5 +165,10 @@ function hasState(value: unknown): value is { state: SourceState } {
 }
 
 function isSkipped(value: unknown): value is Skipped {
-  return hasTextFields(value, ['key', 'source', 'reason', 'message']);
+  const hasKind = entriesOf(value).some(([field]) => field === 'kind');
+  return hasTextFields(value, ['key', 'source', 'reason', 'message', ...(hasKind ? ['kind'] : [])]);
+}
+
+function isNodeClass(value: unknown): value is NodeClass {
+  return hasTextFields(value, ['group', 'kind', 'name']);
 }

@@ -1,4 +1,5 @@
 // https://kubernetes.io/docs/concepts/overview/working-with-objects/labels/#syntax-and-character-set
+import fnv1a from '@sindresorhus/fnv1a';
 
 const MAX_NAME_LENGTH = 63;
 const DIGEST_LENGTH = 10;
@@ -32,10 +33,13 @@ export function valueProblem(value: string): string | undefined {
 export function toLabelValue(text: string): string {
   const value = trimPunctuation(text.replaceAll(/[^\w.-]/gu, '_'));
   if (value.length <= MAX_NAME_LENGTH) return value;
-  // Loaded here because few values are this long, and node:crypto slows every start.
-  const digest = process.getBuiltinModule('node:crypto').createHash('sha256').update(text);
   const head = trimPunctuation(value.slice(0, MAX_NAME_LENGTH - DIGEST_LENGTH - 1));
-  return `${head}-${digest.digest('hex').slice(0, DIGEST_LENGTH)}`;
+  return `${head}-${digest(text)}`;
+}
+
+/** A short fingerprint, fit for a label value. Labels hold it, so it must never change. */
+export function digest(text: string): string {
+  return fnv1a(text, { size: 64 }).toString(36).padStart(DIGEST_LENGTH, '0').slice(-DIGEST_LENGTH);
 }
 
 function trimPunctuation(text: string): string {

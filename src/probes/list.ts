@@ -1,6 +1,8 @@
 import { arch } from './arch.js';
 import { cloud } from './cloud/cloud.js';
 import { cpu } from './cpu/cpu.js';
+import { features } from './features.js';
+import { hardware } from './hardware.js';
 import { inventory } from './inventory.js';
 import { kconfig } from './kconfig.js';
 import { kernel } from './kernel.js';
@@ -39,4 +41,6 @@ export const PROBES: readonly Probe[] = [
   kconfig,
   modules,
   inventory,
+  hardware,
+  features,
 ];

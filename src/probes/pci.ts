@@ -6,7 +6,7 @@ import { ifTrue, readDevices, readHex, readInteger, requireHex } from './sysfs.j
 
 const DEVICES = '/sys/bus/pci/devices';
 // Network, display, processing accelerator and co-processor.
-const LABELLED_CLASS = /^(02|03|12|0b40)/;
+export const LABELLED_CLASS = /^(02|03|12|0b40)/;
 
 export interface PciDevice {
   address: string;

@@ -1,10 +1,11 @@
 import type { Host } from '../host/host.js';
-import type { KubeletReport, Skipped } from '../labels/types.js';
+import type { KubeletReport, Reading, Skipped } from '../labels/types.js';
 
 export interface ProbeOptions {
   /** `auto`, or a provider's name. */
   cloud: string;
   criSocket: string | undefined;
+  featuresDir: string | undefined;
   /** For the providers' own override variables. */
   environment: Readonly<Record<string, string | undefined>>;
 }
@@ -23,6 +24,10 @@ export interface ProbeInput {
   node: NodeContext | undefined;
   /** Reads what cannot change only once: it gives the last reading's value for the same key. */
   remember: <T>(key: string, read: () => T) => T;
+  /** Asks to be read again when a directory changes, or at a time in milliseconds since 1970. */
+  readAgain: (when: { onChangeIn?: string; at?: number }) => void;
+  /** The facts of the sources that the probe lists under `needs`, where they are sound. */
+  factsOf: (source: string) => object | undefined;
 }
 
 type FactType<Value> = Value extends string
@@ -85,7 +90,10 @@ export interface Probe<Facts extends object = object> {
   usesNode?: boolean;
   /** One good answer serves for the life of the process. */
   readOnce?: boolean;
+  /** Sources that are read first. They come earlier in the list. */
+  needs?: string[];
   via?(facts: Facts): string | undefined;
+  parts?(facts: Facts): Reading['parts'];
 }
 
 /** A failure after which some facts are known all the same. Their labels are published. */

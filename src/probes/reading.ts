@@ -3,18 +3,28 @@ import { DOMAIN } from '../labels/keys.js';
 import { toLabelValue } from '../labels/syntax.js';
 import type { Reading, Skipped } from '../labels/types.js';
 import { ProbeError, UnavailableError } from './probe.js';
-import type { LabelValue, Probe, ProbeInput } from './probe.js';
+import type { LabelValue, Probe } from './probe.js';
+import { orUnknown } from './sysfs.js';
 
 /** The one place that catches a probe's failure. */
-export async function takeReading(probe: Probe, input: ProbeInput): Promise<Omit<Reading, 'at'>> {
+export async function takeReading(
+  probe: Probe,
+  read: () => object | Promise<object>,
+): Promise<Reading> {
   try {
-    const facts = await probe.read(input);
-    return { state: 'ok', via: probe.via?.(facts), ...labelsFrom(probe, facts) };
+    const facts = await read();
+    return {
+      state: 'ok',
+      via: probe.via?.(facts),
+      parts: probe.parts?.(facts),
+      ...labelsFrom(probe, facts),
+    };
   } catch (error) {
+    const known = error instanceof ProbeError ? (error as ProbeError).known : undefined;
     return {
       state: error instanceof UnavailableError ? 'unavailable' : 'failed',
       error: messageOf(error),
-      ...labelsFrom(probe, error instanceof ProbeError ? (error as ProbeError).known : undefined),
+      ...(orUnknown(() => labelsFrom(probe, known)) ?? labelsFrom(probe, undefined)),
     };
   }
 }

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { createHostTree } from '../helpers/host-tree.js';
 import { kubeletKubeconfig } from '../helpers/identities.js';
 import { startProcess } from '../helpers/processes.js';
 import { programCommand } from '../helpers/program.js';
@@ -34,8 +35,9 @@ export async function benchAgent(scope, results, cluster) {
     });
     return { node, command, watch: await node.watch(scope) };
   };
+  const features = createHostTree(scope, {}, {});
   const startToLabels = async (config?) => {
-    const { node, command, watch } = await prepare([], config);
+    const { node, command, watch } = await prepare(['--features-dir', features.root], config);
     let agent;
     const time = await timed(() => {
       agent = startProcess(scope, ...command);
@@ -76,4 +78,15 @@ export async function benchAgent(scope, results, cluster) {
     return timed(() => Promise.all([watch.next(isLabelled), node.create({}, KUBELET_STATUS)]));
   });
   await agent.stop();
+
+  const fresh = await startToLabels();
+  await results.time('Feature file to label', { limit: 3 }, (run) =>
+    timed(() =>
+      Promise.all([
+        fresh.watch.next((labels) => labels['local.hostcaps.dev/run'] === String(run)),
+        features.write({ bench: `run=${run}` }),
+      ]),
+    ),
+  );
+  await fresh.agent.stop();
 }

@@ -41,9 +41,8 @@ async function probeTimes(host) {
       config,
       host: { root: host.root },
       probes: { environment: {} },
-      wantedFacts: [],
     });
-    const probe = () => timed(() => (sources.startDue(), sources.finished()));
+    const probe = () => timed(() => sources.finished());
     sources.observe(undefined);
     first.push(await probe());
     sources.reconfigure(config);
@@ -65,7 +64,28 @@ export async function benchLargeHosts(scope, results) {
   };
   for (const name of CORPUS ? LARGEST_CAPTURES : []) await measure(name, unpackHost(scope, name));
   const small = await measure('128 CPUs and 250 PCI devices', generatedHost(scope, 1));
-  const large = await measure('1,024 CPUs and 2,000 PCI devices', generatedHost(scope, 8));
+  const largest = generatedHost(scope, 8);
+  const large = await measure('1,024 CPUs and 2,000 PCI devices', largest);
+  const rules = Array.from({ length: 200 }, (_, n) => ({
+    name: `rule-${n}`,
+    when:
+      n % 2
+        ? `pci.devices.exists(d, d.vendor == "${n % 4 === 1 ? '10de' : 'ffff'}" && d.class.startsWith("03"))`
+        : `"avx2" in cpu.flags && kernel.level > ${n}`,
+    labels: { [`example.com/rule-${n}`]: 'true' },
+  }));
+  for (const [name, host, count] of [
+    ['1 rule', 'this machine', 1],
+    ['200 rules', 'this machine', 200],
+    ['200 rules on the largest host', largest, 200],
+  ]) {
+    const command = await programCommand(scope, {
+      host,
+      config: { rules: rules.slice(0, count) },
+      args: ['--print'],
+    });
+    await results.time(`--print, ${name}`, { runs: 5 }, () => timeToExit(...command));
+  }
   // Half as much again allows for noise; growth with the square would give 8.
   results.add('Growth of probe time, per growth of the host', large / small / 8, { limit: 1.5 });
 }

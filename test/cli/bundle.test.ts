@@ -14,6 +14,7 @@ const LIBRARIES = {
   'js-yaml': 'YAMLException',
   'smol-toml': 'Invalid TOML document',
   systeminformation: 'swaptotal',
+  cel: '@not_strictly_false',
   undici: 'UND_ERR_CONNECT_TIMEOUT',
   'openid-client': 'OAUTH_INVALID_RESPONSE',
 };
@@ -42,6 +43,10 @@ test('--print loads only what the host calls for', async (t) => {
     'js-yaml',
     'smol-toml',
   ]);
+  t.deepEqual(
+    await librariesLoaded(t, { host, config: { rules: [{ name: 'a' }] }, args: ['--print'] }),
+    ['js-yaml', 'smol-toml', 'cel'],
+  );
 });
 
 test('an OIDC kubeconfig loads its library on demand, and never undici', async (t) => {

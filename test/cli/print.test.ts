@@ -16,7 +16,10 @@ const print = async (t, options, ...args) =>
   (await runProgram(t, { ...options, args: ['--print', ...args] })).stdout;
 
 test('the table shows labels, skipped keys and sources that gave no answer', async (t) => {
-  const config = { probes: { disable: ['kernel', 'cpu', 'system'] }, labels: { rack: 'r12' } };
+  const config = {
+    probes: { disable: ['kernel', 'cpu', 'system', 'hardware'] },
+    labels: { rack: 'r12' },
+  };
   t.is(
     await print(t, { host: createHostTree(t, FILES), config }),
     `\
@@ -32,12 +35,13 @@ runtime.hostcaps.dev/runc                true         runtime
 SKIPPED                                   SOURCE   REASON       DETAIL
 kubernetes.io/running-in-user-namespace   userns   restricted   reserved for Kubernetes; list the key in allowRestricted to write it
 
-SOURCE   STATE         DETAIL
-os       failed        neither /etc/os-release nor /usr/lib/os-release exists
-kernel   disabled
-cpu      disabled
-memory   unavailable   the host root is not the running machine
-system   disabled
+SOURCE     STATE         DETAIL
+os         failed        neither /etc/os-release nor /usr/lib/os-release exists
+kernel     disabled
+cpu        disabled
+memory     unavailable   the host root is not the running machine
+system     disabled
+hardware   disabled
 `,
   );
 });

@@ -1,6 +1,4 @@
-import fs from 'node:fs';
-import { clusterTests, logs } from '../helpers/cluster-tests.js';
-import { temporaryFile } from '../helpers/paths.js';
+import { clusterTests } from '../helpers/cluster-tests.js';
 import { freePorts } from '../helpers/servers.js';
 import { eventually } from '../helpers/wait.js';
 
@@ -54,24 +52,6 @@ test('a port that is taken is an error', async (t) => {
   const { code, stderr } = await run({ args: ['--listen', `[127.0.0.1]:${cluster.port}`] });
   t.is(code, 1);
   t.regex(stderr, /cannot serve --listen: .*EADDRINUSE/);
-});
-
-test('SIGHUP reloads the config, and a broken one leaves the last good one in force', async (t) => {
-  const file = temporaryFile(t, 'labels: { rack: a }');
-  const { node, start } = await setUp(t);
-  const agent = await start({ args: ['--config', file] });
-  const reload = (text) => {
-    fs.writeFileSync(file, text);
-    agent.signal('SIGHUP');
-  };
-  reload('lables: { rack: b }');
-  await node.hasSourceState('config', 'failed');
-  t.is((await node.labels()).rack, 'a');
-  await logs(agent, 'did you mean labels?');
-
-  reload('labels: { rack: b }');
-  await node.hasLabel('rack', 'b');
-  t.is((await node.status()).sources.config.state, 'ok');
 });
 
 test('an API outage does not fail the health check', async (t) => {

@@ -119,14 +119,14 @@ test('--dry-run shows the change that --once then makes, and writes nothing', as
   t.is(code, 0);
   t.is(
     stdout.split('\n\n')[0],
-    `Node ${node.name}: 4 labels would change.
+    `Node ${node.name}: 4 keys would change.
 + example.com/rack=r12
 - hostcaps.dev/os.id=ubuntu
 + hostcaps.dev/os.id=arch
 - hostcaps.dev/os.version=24.04
 + hostcaps.dev/os.version=24.x
 - hostcaps.dev/running-in-user-namespace=false
-~ annotation hostcaps.dev/status`,
+~ annotation:hostcaps.dev/status`,
   );
   t.regex(stdout, /topology.kubernetes.io\/zone +cloud +conflict/);
   t.deepEqual(

@@ -1,15 +1,13 @@
 import assert from 'node:assert/strict';
 import test from 'ava';
 import fc from 'fast-check';
-import { loadConfig } from '../../src/config/config.js';
+import { ConfigFile, DEFAULT_CONFIG } from '../../src/config/config.js';
 import { parseDuration } from '../../src/config/duration.js';
 import { parseConfig } from '../../src/config/parse.js';
 import { temporaryFile } from '../helpers/paths.js';
 import { holds } from '../helpers/properties.js';
 
-const PROBES = ['cloud', 'kernel'];
-const parse = (text) => parseConfig(text, PROBES);
-const load = (t, content) => loadConfig(temporaryFile(t, content), PROBES);
+const load = (t, content) => new ConfigFile(temporaryFile(t, content)).load();
 
 const FULL = `interval: 1m30s
 removalGrace: 0
@@ -23,6 +21,7 @@ allowRestricted:
 
 test('reads every key, however the file was saved', async (t) => {
   const expected = {
+    ...DEFAULT_CONFIG,
     interval: 90_000,
     removalGrace: 0,
     disabledProbes: ['cloud'],
@@ -48,20 +47,19 @@ test('reads every key, however the file was saved', async (t) => {
 });
 
 test('an empty file or section gives the defaults', async (t) => {
-  const defaults = {
-    interval: 60_000,
-    removalGrace: 60_000,
-    disabledProbes: [],
-    labels: new Map(),
-    allowRestricted: [],
-  };
-  for (const text of ['', '# nothing\n', 'labels:\nprobes:\n  disable:\nallowRestricted: null\n'])
-    t.deepEqual(await load(t, text), defaults);
+  for (const text of ['', '# nothing\n'])
+    t.deepEqual(await load(t, text), { ...DEFAULT_CONFIG, isEmpty: true });
+  for (const text of ['{}', 'labels:\nprobes:\n  disable:\nallowRestricted: null\n'])
+    t.deepEqual(await load(t, text), DEFAULT_CONFIG);
 });
 
-test('label values and keys stay as they were typed', (t) => {
+test('label values and keys stay as they were typed', async (t) => {
   t.deepEqual(
-    [...parse('labels: { a: 1.10, b: true, c: 0x1F, d: " x ", e: , constructor: no }').labels],
+    [
+      ...(
+        await parseConfig('labels: { a: 1.10, b: true, c: 0x1F, d: " x ", e: , constructor: no }')
+      ).labels,
+    ],
     [
       ['a', '1.10'],
       ['b', 'true'],
@@ -85,21 +83,31 @@ for (const [text, message] of [
   ['labels: { a: [b] }', /^labels.a: expected a single value$/],
   ['labels: { a: 1, a: 2 }', /^line 1, column \d+: duplicated/],
   ['allowRestricted: ["kubernetes.io/*"]', /^allowRestricted\[0\]: expected an exact label key/],
+  ['nodeClass: { group: a.b, kind: K }', /^nodeClass.name: is missing$/],
+  ['liftTaint: maybe', /^liftTaint: expected true or false$/],
+  ['require: ["a b"]', /^require\[0\]: "a b" is not a selector/],
+  ['rules: [{ when: "true" }]', /^rules\[0\].name: is missing$/],
+  ['rules: [{ name: a, label: {} }]', /^rules\[0\].label: unknown key; did you mean labels\?$/],
+  [
+    'rules: [{ name: a, labelsFrom: { a: os.id } }]',
+    /^rules\[0\].labelsFrom: expected a single value/,
+  ],
+  [`rules: [${'{ name: a },'.repeat(501)}]`, /^rules: has more than 500 entries$/],
   ['- a', /^expected keys and values/],
   ['interval: 1s\n---\ninterval: 2s', /several YAML documents/],
   [`labels: ${'['.repeat(50)}${']'.repeat(50)}`, /depth/i],
 ]) {
-  test(`names the cause: ${JSON.stringify(text).slice(0, 50)}`, (t) => {
-    t.throws(() => parse(text), { message });
+  test(`names the cause: ${JSON.stringify(text).slice(0, 90)}`, async (t) => {
+    await t.throwsAsync(parseConfig(text), { message });
   });
 }
 
 test('refuses what is too large, not text or not there', async (t) => {
   const labels = Object.fromEntries(Array.from({ length: 5001 }, (_, n) => [`k${n}`, '']));
   await t.throwsAsync(load(t, JSON.stringify({ labels })), { message: /more than 5000 labels/ });
-  await t.throwsAsync(loadConfig('/dev/zero', PROBES), { message: /larger than 1 MiB/ });
+  await t.throwsAsync(new ConfigFile('/dev/zero').load(), { message: /larger than 1 MiB/ });
   await t.throwsAsync(load(t, Buffer.from(`\uFEFF${FULL}`, 'utf16le')), { message: /utf-8/ });
-  await t.throwsAsync(loadConfig('/nonexistent.yaml', PROBES), {
+  await t.throwsAsync(new ConfigFile('/nonexistent.yaml').load(), {
     message: /^config \/nonexistent.yaml: .*no such file/,
   });
 });

@@ -1,5 +1,7 @@
+import fs from 'node:fs';
 import test from 'ava';
-import { renderChart, shippedManifest } from '../helpers/chart.js';
+import { wholeQuantity } from '../../src/labels/resources.js';
+import { findObject, renderChart, shippedManifest } from '../helpers/chart.js';
 import { PROGRAM } from '../helpers/paths.js';
 import { Scope } from '../helpers/scope.js';
 import { sleep } from '../helpers/wait.js';
@@ -28,7 +30,7 @@ test("the shipped manifest gives a tainted node with no network plugin its host'
   t.deepEqual(await node.skipped(), { 'runtime.hostcaps.dev/runsc': 'missing-binary' });
   t.regex(
     await sh(process.execPath, [PROGRAM, '--dry-run', '--kubeconfig', kubeconfig]),
-    /: (0 labels would|no) change/,
+    /: (0 keys would|no) change/,
   );
   t.is(node.writes('system:serviceaccount:kube-system:hostcaps'), 1);
 });
@@ -81,6 +83,45 @@ test('a rolling update and a containerd restart remove no label', async (t) => {
   for (const { metadata } of versions) t.deepEqual(metadata.labels, labels);
 });
 
+test("a gated node opens on a feature file, and a pod consumes a rule's resource", async (t) => {
+  const { cluster, node, apply, createPod, until, kubectl } = machine;
+  const config = {
+    rules: [
+      {
+        name: 'encoders',
+        when: '"encoder" in features.values',
+        resources: { 'example.com/encoders': 'cpu.threads + 1' },
+      },
+    ],
+    require: ['local.hostcaps.dev/encoder'],
+    liftTaint: true,
+  };
+  const agentId = () =>
+    kubectl('get', 'pods', '-n', 'kube-system', '-o', 'jsonpath={.items[*].metadata.uid}');
+  const before = await agentId();
+  await kubectl('taint', 'node', node.name, 'hostcaps.dev/not-ready:NoSchedule');
+  await apply(renderChart({ config }));
+  // Any change to a pod makes the kubelet refresh its ConfigMap now, not within a minute.
+  await kubectl('annotate', 'pods', '--all', '-n', 'kube-system', 'example.com/refresh=1');
+  await until(async () => (await node.gate())?.status === 'False');
+  const status = await createPod(
+    'encoder',
+    {},
+    { resources: { limits: { 'example.com/encoders': 2 } } },
+  );
+  await until(async () => (await status()).conditions?.[0].message.includes('taint'));
+
+  fs.mkdirSync('/etc/hostcaps/features.d', { recursive: true });
+  fs.writeFileSync('/etc/hostcaps/features.d/encoder', 'encoder\n');
+  await until(async () => (await status()).phase === 'Running');
+  const keys = (await cluster.api.get(node.path)).spec.taints.map(({ key }) => key);
+  t.deepEqual(
+    [keys.includes('nvidia.com/gpu'), keys.includes('hostcaps.dev/not-ready')],
+    [true, false],
+  );
+  t.is(await agentId(), before, 'the config applied with no restart');
+});
+
 test('the pod serves metrics on loopback only, and stays within its memory request', async (t) => {
   const { cluster, node } = machine;
   t.regex(
@@ -95,5 +136,6 @@ test('the pod serves metrics on loopback only, and stays within its memory reque
     agentOf(await cluster.api.get(`${node.path}/proxy/stats/summary`)),
   );
   t.log(`working set ${(memory.workingSetBytes / 2 ** 20).toFixed(1)} MiB`);
-  t.true(memory.workingSetBytes < 32 * 2 ** 20);
+  const { resources } = findObject(shippedManifest(), 'DaemonSet').spec.template.spec.containers[0];
+  t.true(memory.workingSetBytes < wholeQuantity(resources.requests.memory));
 });

@@ -175,6 +175,60 @@ test('allows Events about the own Node only', async (t) => {
   await denied(t, report(other.name), /report only on the Node/);
 });
 
+test('follows the rules, the node class and the gate of the config', async (t) => {
+  const rule = {
+    name: 'all',
+    labels: { 'example.com/fixed': 'x' },
+    labelsFrom: '{"example.com/distro": os.id, \'example.com/arch\': arch.name}',
+    annotations: { 'example.com/note': 'a b' },
+    resources: { 'example.com/encoders': 2 },
+  };
+  const config = {
+    rules: [rule],
+    nodeClass: { group: 'example.com', kind: 'RackClass', name: 'a' },
+    require: ['hostcaps.dev/arch'],
+    liftTaint: true,
+  };
+  const [ours, theirs] = ['hostcaps.dev/not-ready', 'example.com/theirs'].map((key) => ({
+    key,
+    effect: 'NoSchedule',
+  }));
+  await cluster.api.merge(node.path, { spec: { taints: [ours, theirs] } });
+  const lift = (spec) => patch({ spec }, { path: node.path });
+  await install({ config }, () => lift({ taints: [theirs] }));
+  for (const spec of [
+    { taints: null },
+    { taints: [ours] },
+    { taints: [theirs], unschedulable: true },
+    {},
+  ])
+    await denied(t, lift(spec), /only lift its own taint/);
+  await denied(
+    t,
+    patch({ status: { capacity: { 'nvidia.com/gpu': '8' } } }),
+    /only its own condition and resources/,
+  );
+
+  const once = (settings) =>
+    runProgram(t, {
+      host: createHostTree(t),
+      config: settings,
+      args: ['--once', '--kubeconfig', kubeconfig],
+    });
+  const { stderr } = await once(config);
+  t.deepEqual(await node.skipped(), {}, stderr);
+  t.like(await node.get(), {
+    metadata: { labels: { 'example.com/distro': 'ubuntu' } },
+    spec: { taints: [theirs] },
+    status: { capacity: { 'example.com/encoders': '2' } },
+  });
+
+  await install({}, async () => !(await succeeds(patch(labelling({ 'example.com/fixed': 'y' })))));
+  await once({});
+  t.deepEqual(await node.skipped(), {});
+  t.deepEqual((await node.get()).status.capacity, { cpu: '2' });
+});
+
 test('the agent can set, change and remove all that the config and the host call for', async (t) => {
   const host = createHostTree(t, FIRMWARE.aws);
   const once = async (config, region) => {

@@ -1,4 +1,7 @@
 import { PROBES } from '../../src/probes/list.js';
+import { NODE_FACTS } from '../../src/rules/vocabulary.js';
+
+const NODE = { name: 'node', doc: 'For [rules](rules.md) only.', facts: NODE_FACTS };
 
 function rows(prefix, facts) {
   return Object.entries(facts).flatMap(([name, [type, doc, fields]]) => [
@@ -21,6 +24,6 @@ ${rows(name, facts).join('\n')}
 
 <!-- Generated from src/probes by \`npm run generate\`. -->
 
-What the probes know, as \`hostcaps --print -o json\` shows it. A fact that the host lacks is left out there, and one that is unknown is \`null\`. None holds a serial number, a UUID or a MAC address. A source with no [labels](labels.md) runs only when its facts are asked for.
-${PROBES.map(section).join('')}`;
+What the probes know, as \`hostcaps --print -o json\` shows it and [rules](rules.md) read it. A fact that the host lacks is left out there, and one that is unknown is \`null\`. None holds a serial number, a UUID or a MAC address. A source with no [labels](labels.md) runs only when its facts are asked for.
+${[...PROBES, NODE].map(section).join('')}`;
 }

@@ -21,15 +21,18 @@ export async function read(
     cache = new ProbeCache(),
   }: any = {},
 ) {
-  const reading = await takeReading(probe, {
-    host: new Host({ root: tree.root, inPod, metadataUrl: metadata?.url ?? NO_METADATA }),
-    options: { cloud, criSocket, environment },
-    remember: cache.nextRound(),
-    node: (kubelet || lastVia) && {
-      kubelet: { runtimeHandlers: [], ...kubelet },
-      lastVia,
-      lastSkipped,
-    },
-  });
+  const reading = await takeReading(probe, () =>
+    probe.read({
+      host: new Host({ root: tree.root, inPod, metadataUrl: metadata?.url ?? NO_METADATA }),
+      options: { cloud, criSocket, environment },
+      remember: cache.nextRound(),
+      node: (kubelet || lastVia) && {
+        kubelet: { runtimeHandlers: [], ...kubelet },
+        lastVia,
+        lastSkipped,
+      },
+      readAgain: () => {},
+    }),
+  );
   return { ...reading, labels: Object.fromEntries(reading.labels) };
 }

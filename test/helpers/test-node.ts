@@ -36,6 +36,12 @@ export class TestNode {
     return JSON.parse((await this.get()).metadata.annotations?.['hostcaps.dev/status'] ?? 'null');
   }
 
+  async gate() {
+    return (await this.get()).status.conditions?.find(
+      ({ type }) => type === 'HostCapabilitiesReady',
+    );
+  }
+
   /** Each skipped key and its reason. */
   async skipped() {
     return Object.fromEntries(

@@ -8,6 +8,7 @@ import { holds } from '../helpers/properties.js';
 const VERSION_1 = JSON.stringify({
   version: 1,
   sources: { cloud: { state: 'failed' }, runtime: { state: 'ok' } },
+  nodeClass: { group: 'example.com', kind: 'RackClass', name: 'a' },
   keys: {
     cloud: ['hostcaps.dev/cloud.zone', 'topology.kubernetes.io/zone'],
     runtime: ['runtime.hostcaps.dev/runc'],
@@ -33,7 +34,7 @@ test('the size is bounded, and built-in keys are kept first', (t) => {
     message: '"'.repeat(999),
   }));
   const text = formatStatus({ ...parseStatus(undefined), published, skipped });
-  t.true(Buffer.byteLength(text) < 64 * 1024);
+  t.true(Buffer.byteLength(text) < 100 * 1024);
   t.like(JSON.parse(text), { keys: { os: ['z.hostcaps.dev/a'] }, moreSkipped: { config: 4968 } });
 });
 

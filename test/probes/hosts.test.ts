@@ -4,6 +4,7 @@ import path from 'node:path';
 import test from 'ava';
 import { PROBES } from '../../src/probes/list.js';
 import { HOSTS } from '../fixtures/hosts.js';
+import { pciDevice } from '../helpers/hardware.js';
 import { createHostTree, link } from '../helpers/host-tree.js';
 import { PROJECT } from '../helpers/paths.js';
 import { printJson, runProgram } from '../helpers/program.js';
@@ -52,8 +53,24 @@ test('nothing identifies one host, so its twin gets the same labels', async (t) 
     ...SERVER,
     'sys/class/dmi/id/product_serial': 'other',
     'proc/sys/kernel/hostname': 'other',
+    'proc/meminfo': 'MemTotal: 527984196 kB',
   };
   t.deepEqual((await printJson(t, { host: createHostTree(t, twin) })).labels, printed.labels);
+});
+
+test('the hardware class survives an OS patch and an attached network card, but not another GPU', async (t) => {
+  const classOf = async (changes) =>
+    (await printJson(t, { host: createHostTree(t, { ...SERVER, ...changes }) })).labels[
+      'hostcaps.dev/hardware-class'
+    ];
+  const original = await classOf({});
+  const patched = {
+    'proc/sys/kernel/osrelease': '7.0.0',
+    'proc/cpuinfo': SERVER['proc/cpuinfo'].replaceAll(' sha_ni', ' md_clear'),
+  };
+  t.is(await classOf({ ...patched, ...pciDevice('0000:5f:00.0', '0200 15b3:101d') }), original);
+  t.not(await classOf(pciDevice('0000:3d:00.0', '0302 10de:2330')), original);
+  t.not(await classOf({ 'proc/meminfo': 'MemTotal: 263000000 kB' }), original);
 });
 
 const DAMAGE = {

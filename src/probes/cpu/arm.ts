@@ -41,7 +41,11 @@ export function identifyArm(info: CpuInfo, flags: string[]): CpuIdentity {
   const parts = (info.get('cpu part') ?? []).map((part) =>
     /^0x[\da-f]{3}$/i.test(part) ? Number(part) : NaN,
   );
-  if (implementers.length === 0 || !parts.every(Number.isInteger)) {
+  if (
+    implementers.length === 0 ||
+    !implementers.every((id) => /^0x[\da-f]{2}$/i.test(id)) ||
+    !parts.every(Number.isInteger)
+  ) {
     throw new Error('/proc/cpuinfo lacks the implementer or the part');
   }
   const [vendor, known = {}] =

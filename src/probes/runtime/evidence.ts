@@ -63,7 +63,8 @@ async function askSocket({ host, options, node }: ProbeInput, socket: string | u
   if (!socket) throw new UnavailableError('found no CRI socket');
   const givenByUser = options.criSocket !== undefined;
   try {
-    const located = host.findSocket(socket, { givenByUser });
+    const files = givenByUser ? host.filesHolding(socket) : host.files;
+    const located = files.exists(socket) && files.locate(socket);
     // A daemon that stops takes its socket along, and leaves the directory.
     if (
       !located &&

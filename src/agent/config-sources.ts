@@ -1,0 +1,53 @@
+import type { Config } from '../config/config.js';
+import { CONFIG_SOURCE } from '../labels/keys.js';
+import { nodeClassLabel } from '../labels/node-class.js';
+import type { NodeState, Reading, Source } from '../labels/types.js';
+import { RuleRunner } from '../rules/runner.js';
+import { NO_LABELS } from './source-runner.js';
+import { now } from './time.js';
+
+const EMPTY_FILE = 'the config file is empty; write {} for no settings';
+
+/** The last good config, as the sources `config` and `rule:NAME`. */
+export class ConfigSources {
+  config: Config;
+  /** Whether the last listing ran out of time, and left rules pending. */
+  isBehind = false;
+  readonly #rules = new RuleRunner();
+  #trouble: Pick<Reading, 'state' | 'error'> | undefined;
+
+  constructor(config: Config) {
+    this.config = config;
+    // With no earlier config to fall back on, whatever one published is held.
+    if (config.isEmpty) this.#trouble = { state: 'unavailable', error: EMPTY_FILE };
+  }
+
+  replace(next: Config | Error): void {
+    if (next instanceof Error || next.isEmpty) {
+      this.#trouble = { state: 'failed', error: next instanceof Error ? next.message : EMPTY_FILE };
+    } else {
+      [this.config, this.#trouble] = [next, undefined];
+    }
+  }
+
+  reads(source: string): boolean {
+    return this.config.rules.some((rule) => rule.reads.some(([name]) => name === source));
+  }
+
+  list(probed: readonly Source[], node: NodeState, deadline: number): Source[] {
+    const { labels, nodeClass, rules } = this.config;
+    const all = nodeClass ? new Map([...labels, nodeClassLabel(nodeClass)]) : labels;
+    const reading: Reading = { ...NO_LABELS, state: 'ok', ...this.#trouble, labels: all };
+    const own: Source = {
+      name: CONFIG_SOURCE,
+      declares: () => false,
+      givesAnyKey: true,
+      reading,
+      at: now(),
+    };
+    this.isBehind = false;
+    if (rules.length === 0) return [own];
+    const mayRun = () => !(this.isBehind ||= now() > deadline);
+    return [...this.#rules.run(rules, [...probed, own], node, own.at, mayRun), own];
+  }
+}

@@ -1,0 +1,81 @@
+// https://kubernetes-sigs.github.io/node-feature-discovery/stable/usage/customization-guide.html#input-format
+import { keyProblem, valueProblem } from '../labels/syntax.js';
+
+const DIRECTIVE = /^#\s*\+\s*([a-z-]+)\s*(?:=(.*))?$/i;
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/i;
+
+export interface FeatureFile {
+  /** For rules, by the keys as they were written. */
+  features: Record<string, string>;
+  labels: Record<string, string>;
+  /** Labels whose expiry time has passed. */
+  expired: string[];
+  problems: { key: string; line: number; message: string }[];
+}
+
+/** Node Feature Discovery's format. Times are in milliseconds since 1970. */
+export function parseFeatureFile(
+  text: string,
+  domain: string,
+  time: number,
+): [FeatureFile, nextExpiry: number] {
+  const [features, labels] = [new Map<string, string>(), new Map<string, string>()];
+  const [expired, problems]: [string[], FeatureFile['problems']] = [[], []];
+  let [expiry, nextExpiry] = [Infinity, Infinity];
+  const forNextEntry = new Set<string>();
+
+  for (const [index, raw] of text.split(/\r\n|\r|\n/).entries()) {
+    const line = raw.trim();
+    const report = (key: string, message: string) =>
+      problems.push({ key, line: index + 1, message });
+    if (line === '') continue;
+    if (line.startsWith('#')) {
+      const [, typed, argument = ''] = DIRECTIVE.exec(line) ?? [];
+      const directive = typed?.toLowerCase();
+      if (directive === 'no-label' || directive === 'no-feature') forNextEntry.add(directive);
+      else if (directive === 'expiry-time') {
+        const parsed = parseTime(argument.trim());
+        if (parsed === undefined)
+          report(`+${typed}`, 'expected a time with its zone, as in 2030-01-02T15:04:05Z');
+        expiry = parsed ?? expiry;
+      } else if (directive)
+        report(`+${typed}`, 'the directives are expiry-time, no-label and no-feature');
+      continue;
+    }
+
+    const [name = '', ...rest] = line.split('=');
+    const [key, value] = [name.trim(), rest.length > 0 ? rest.join('=').trim() : 'true'];
+    const labelKey = key.includes('/') ? key : `${domain}/${key}`;
+    const [isLabel, isFeature] = [
+      !forNextEntry.delete('no-label'),
+      !forNextEntry.delete('no-feature'),
+    ];
+    if (expiry <= time) {
+      expired.push(labelKey);
+      continue;
+    }
+    nextExpiry = Math.min(nextExpiry, expiry);
+    const problem = keyProblem(labelKey) ?? (isLabel ? valueProblem(value) : undefined);
+    if (problem) report(labelKey, problem);
+    else if (isLabel) labels.set(labelKey, value);
+    if (isFeature && !keyProblem(labelKey)) features.set(key, value);
+  }
+  return [
+    {
+      features: Object.fromEntries(features),
+      labels: Object.fromEntries(labels),
+      expired,
+      problems,
+    },
+    nextExpiry,
+  ];
+}
+
+function parseTime(text: string): number | undefined {
+  const day = RFC_3339.exec(text)?.[1];
+  const time = Date.parse(text.toUpperCase().replace(' ', 'T'));
+  // Date.parse takes 30 February for a day in March.
+  return day && !Number.isNaN(time) && new Date(day).toISOString().startsWith(day)
+    ? time
+    : undefined;
+}
