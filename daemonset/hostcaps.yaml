@@ -63,8 +63,36 @@ spec:
           dyn(oldObject).metadata.?managedFields.orValue([])
             .filter(m, m.?fieldsV1[?'f:metadata'][?'f:annotations'][?('f:' + k)].hasValue())
             .map(m, m.manager) == ['hostcaps'])
+    - name: configuredAnnotations
+      expression: '[]'
     - name: deniedAnnotations
-      expression: variables.changed_annotations.filter(k, k != 'hostcaps.dev/status')
+      expression: >-
+        variables.changed_annotations.filter(k, k == 'hostcaps.dev/paused' || !(
+          (k.contains('/') && ["hostcaps.dev"].exists(d, ('.' + k.split('/')[0]).endsWith('.' + d))) ||
+          k in variables.configuredAnnotations ||
+          !(k in variables.new_annotations) && k in variables.sole_annotations))
+    - name: old_capacity
+      expression: dyn(oldObject).?status.?capacity.orValue({})
+    - name: new_capacity
+      expression: dyn(object).?status.?capacity.orValue({})
+    - name: changed_capacity
+      expression: >-
+        variables.new_capacity.filter(k, variables.old_capacity[?k] != variables.new_capacity[?k]) +
+        variables.old_capacity.filter(k, !(k in variables.new_capacity))
+    - name: sole_capacity
+      expression: >-
+        variables.changed_capacity.filter(k, k in variables.old_capacity &&
+          dyn(oldObject).metadata.?managedFields.orValue([])
+            .filter(m, m.?fieldsV1[?'f:status'][?'f:capacity'][?('f:' + k)].hasValue())
+            .map(m, m.manager) == ['hostcaps'])
+    - name: configuredResources
+      expression: '[]'
+    - name: deniedResources
+      expression: >-
+        variables.changed_capacity.filter(k, !k.contains('/') || !(
+          (k.contains('/') && ["hostcaps.dev"].exists(d, ('.' + k.split('/')[0]).endsWith('.' + d))) ||
+          k in variables.configuredResources ||
+          !(k in variables.new_capacity) && k in variables.sole_capacity))
     - name: oldStatus
       expression: dyn(oldObject).?status.orValue({})
     - name: newStatus
@@ -89,8 +117,15 @@ spec:
     - expression: object.?spec == oldObject.?spec
       message: hostcaps may not change a Node's spec
       reason: Forbidden
-    - expression: variables.newStatus == variables.oldStatus
-      message: hostcaps may not change a Node's status
+    # On a Node with no allocatable, the server copies capacity there.
+    - expression: >-
+        variables.deniedResources.size() == 0 &&
+        [variables.newStatus, variables.oldStatus].all(status, status.all(k,
+          k == 'capacity' || k == 'conditions' || variables.newStatus[?k] == variables.oldStatus[?k] ||
+          k == 'allocatable' && !(k in variables.oldStatus) && variables.newStatus[k] == variables.new_capacity)) &&
+        variables.newStatus.?conditions.orValue([]).filter(c, c.type != 'HostCapabilitiesReady') ==
+          variables.oldStatus.?conditions.orValue([]).filter(c, c.type != 'HostCapabilitiesReady')
+      message: hostcaps may change only its own condition and resources in a Node's status
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -236,8 +271,6 @@ spec:
       labels:
         app.kubernetes.io/instance: hostcaps
         app.kubernetes.io/name: hostcaps
-      annotations:
-        checksum/config: 44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a
     spec:
       serviceAccountName: hostcaps
       priorityClassName: 'system-node-critical'
@@ -292,7 +325,7 @@ spec:
               memory: 128Mi
             requests:
               cpu: 5m
-              memory: 32Mi
+              memory: 48Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

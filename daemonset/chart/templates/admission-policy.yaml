@@ -5,7 +5,19 @@
 {{- $name := include "hostcaps.name" . }}
 {{- $config := .Values.config }}
 {{- $domains := prepend .Values.admissionPolicy.extraDomains "hostcaps.dev" }}
-{{- $labels := concat .Values.admissionPolicy.extraKeys (keys ($config.labels | default dict)) ($config.allowRestricted | default list) -}}
+{{- $labels := concat .Values.admissionPolicy.extraKeys (keys ($config.labels | default dict)) ($config.allowRestricted | default list) }}
+{{- $annotations := .Values.admissionPolicy.extraKeys }}
+{{- $resources := .Values.admissionPolicy.extraKeys }}
+{{- with $config.nodeClass }}{{ $labels = append $labels (printf "%s/%s" .group (lower .kind)) }}{{ end }}
+{{- range $config.rules }}
+{{- $labels = concat $labels (keys (.labels | default dict)) }}
+{{- /* The keys that are written out in the expression. Computed ones need extraDomains. */}}
+{{- range regexFindAll `[{,]\s*["'][\w./-]+["']\s*:` (.labelsFrom | default "" | toString) -1 }}
+{{- $labels = append $labels (regexFind `[\w./-]+` .) }}
+{{- end }}
+{{- $annotations = concat $annotations (keys (.annotations | default dict)) }}
+{{- $resources = concat $resources (keys (.resources | default dict)) }}
+{{- end -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -35,8 +47,23 @@ spec:
             : k in variables.configuredLabels && !k.matches('(^|[.])node-restriction[.]kubernetes[.]io/')) ||
           !(k in variables.new_labels) && k in variables.sole_labels))
     {{- include "hostcaps.policyDiff" (list "annotations" "metadata") | nindent 4 }}
+    - name: configuredAnnotations
+      expression: {{ $annotations | uniq | sortAlpha | toJson | quote }}
     - name: deniedAnnotations
-      expression: variables.changed_annotations.filter(k, k != 'hostcaps.dev/status')
+      expression: >-
+        variables.changed_annotations.filter(k, k == 'hostcaps.dev/paused' || !(
+          ({{ include "hostcaps.inDomains" $domains }}) ||
+          k in variables.configuredAnnotations ||
+          !(k in variables.new_annotations) && k in variables.sole_annotations))
+    {{- include "hostcaps.policyDiff" (list "capacity" "status") | nindent 4 }}
+    - name: configuredResources
+      expression: {{ $resources | uniq | sortAlpha | toJson | quote }}
+    - name: deniedResources
+      expression: >-
+        variables.changed_capacity.filter(k, !k.contains('/') || !(
+          ({{ include "hostcaps.inDomains" $domains }}) ||
+          k in variables.configuredResources ||
+          !(k in variables.new_capacity) && k in variables.sole_capacity))
     - name: oldStatus
       expression: dyn(oldObject).?status.orValue({})
     - name: newStatus
@@ -58,11 +85,29 @@ spec:
         dyn(object).metadata.?ownerReferences == dyn(oldObject).metadata.?ownerReferences
       message: hostcaps may not change finalizers or owner references
       reason: Forbidden
+    {{- if $config.liftTaint }}
+    - expression: >-
+        request.?subResource.orValue('') == 'status' ||
+        oldObject.spec.?taints.orValue([]).exists(t, t.key == 'hostcaps.dev/not-ready') &&
+        object.spec.?taints.orValue([]) == oldObject.spec.taints.filter(t, t.key != 'hostcaps.dev/not-ready') &&
+        [dyn(object).spec, dyn(oldObject).spec].all(spec,
+          spec.all(k, k == 'taints' || dyn(object).spec[?k] == dyn(oldObject).spec[?k]))
+      message: hostcaps may only lift its own taint in a Node's spec
+      reason: Forbidden
+    {{- else }}
     - expression: object.?spec == oldObject.?spec
       message: hostcaps may not change a Node's spec
       reason: Forbidden
-    - expression: variables.newStatus == variables.oldStatus
-      message: hostcaps may not change a Node's status
+    {{- end }}
+    # On a Node with no allocatable, the server copies capacity there.
+    - expression: >-
+        variables.deniedResources.size() == 0 &&
+        [variables.newStatus, variables.oldStatus].all(status, status.all(k,
+          k == 'capacity' || k == 'conditions' || variables.newStatus[?k] == variables.oldStatus[?k] ||
+          k == 'allocatable' && !(k in variables.oldStatus) && variables.newStatus[k] == variables.new_capacity)) &&
+        variables.newStatus.?conditions.orValue([]).filter(c, c.type != 'HostCapabilitiesReady') ==
+          variables.oldStatus.?conditions.orValue([]).filter(c, c.type != 'HostCapabilitiesReady')
+      message: hostcaps may change only its own condition and resources in a Node's status
       reason: Forbidden
 ---
 {{ include "hostcaps.policyBinding" $name }}

@@ -19,8 +19,10 @@ spec:
     metadata:
       labels:
         {{- merge (include "hostcaps.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
       annotations:
-        {{- merge (dict "checksum/config" (toJson .Values.config | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
       serviceAccountName: {{ include "hostcaps.name" . }}
       priorityClassName: {{ quote .Values.priorityClassName }}
