@@ -8,7 +8,7 @@ import { now } from './time.js';
 
 const EMPTY_FILE = 'the config file is empty; write {} for no settings';
 
-/** The last good config, as the sources `config` and `rule:NAME`. */
+/** The last good config, as the sources `config`, `rule:NAME` and `nfd:SOURCE`. */
 export class ConfigSources {
   config: Config;
   /** Whether the last listing ran out of time, and left rules pending. */
@@ -31,6 +31,7 @@ export class ConfigSources {
   }
 
   reads(source: string): boolean {
+    if (this.config.nfd?.reads.includes(source)) return true;
     return this.config.rules.some((rule) => rule.reads.some(([name]) => name === source));
   }
 
@@ -46,8 +47,13 @@ export class ConfigSources {
       at: now(),
     };
     this.isBehind = false;
-    if (rules.length === 0) return [own];
+    const mapped = this.config.nfd?.map(probed) ?? [];
+    if (rules.length === 0) return [...mapped, own];
     const mayRun = () => !(this.isBehind ||= now() > deadline);
-    return [...this.#rules.run(rules, [...probed, own], node, own.at, mayRun), own];
+    return [
+      ...mapped,
+      ...this.#rules.run(rules, [...probed, ...mapped, own], node, own.at, mayRun),
+      own,
+    ];
   }
 }

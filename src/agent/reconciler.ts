@@ -3,7 +3,7 @@ import type { NodeMirror } from '../kube/node-mirror.js';
 import type { NodeView } from '../kube/node-view.js';
 import { isPaused } from '../labels/entries.js';
 import { FIELD_MANAGER } from '../labels/keys.js';
-import type { Plan } from '../labels/plan.js';
+import { leavingTimes, type Plan } from '../labels/plan.js';
 import type { Log } from './log.js';
 import { NodeWriter } from './node-writer.js';
 import { Reporter, type Outcome } from './reporter.js';
@@ -69,8 +69,9 @@ export class Reconciler {
     const input = { node, sources: sources.listPromptly(node), policy, leaving: this.#leaving };
     const wanted = this.#writer.plan(input);
     this.#leaving = wanted.leaving;
-    for (const since of new Set(wanted.leaving.values()))
-      sources.readAgainBy(since + policy.removalGrace);
+    for (const since of new Set(wanted.leaving.values())) {
+      for (const time of leavingTimes(since, policy)) sources.readAgainBy(time);
+    }
 
     let [plan, after] = [wanted, node];
     if ((wanted.write || wanted.liftsTaint) && !isPaused(node.entries)) {

@@ -19,6 +19,8 @@ export interface SourceSettings {
   allFacts?: boolean;
   /** Read again as soon as a directory changes. */
   watches?: boolean;
+  /** Hears of each file that a probe finds. */
+  trace?: (source: string, file: string, text: string | undefined) => void;
 }
 
 interface ObservedNode {
@@ -93,7 +95,9 @@ export class Sources {
     for (const runner of this.#wanted()) {
       if (runner.running || runner.dueAt > time) continue;
       const isOn = !this.config.disabledProbes.includes(runner.probe.name);
-      host ??= new Host(this.#settings.host);
+      const { trace } = this.#settings;
+      if (!host || trace)
+        host = new Host(this.#settings.host, trace?.bind(undefined, runner.probe.name));
       runner.start(
         isOn ? this.#inputFor(runner.probe, host) : undefined,
         this.config.interval,
@@ -124,8 +128,10 @@ export class Sources {
 
   #wanted(): SourceRunner[] {
     const { allFacts } = this.#settings;
+    // A probe with parts gives labels, so it never runs for its facts alone.
     return this.#runners.filter(
-      ({ probe }) => allFacts || probe.labels.length > 0 || this.#fromConfig.reads(probe.name),
+      ({ probe }) =>
+        probe.labels.length > 0 || (allFacts && !probe.parts) || this.#fromConfig.reads(probe.name),
     );
   }
 

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { messageOf, UsageError } from '../errors.js';
 import type { Policy } from '../labels/plan.js';
 import type { Labels } from '../labels/types.js';
+import type { NfdMapping } from '../nfd/mapping.js';
 import type { Rule } from '../rules/rule.js';
 import { readText } from './read-text.js';
 
@@ -14,6 +15,8 @@ export interface Config extends Policy {
   disabledProbes: readonly string[];
   labels: Labels;
   rules: readonly Rule[];
+  /** Set in NFD mode. */
+  nfd?: NfdMapping;
   /** The file has no content, as when a save or an export has failed. */
   isEmpty: boolean;
 }

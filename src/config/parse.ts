@@ -14,11 +14,12 @@ export async function parseConfig(text: string): Promise<Partial<Config>> {
   const result = v.safeParse(configSchema, document);
   if (!result.success)
     throw new Error(result.issues.slice(0, MAX_REPORTED_PROBLEMS).map(describe).join('; '));
-  const { probes, rules = [], require = [], ...rest } = result.output;
+  const { probes, nfd, rules = [], require = [], ...rest } = result.output;
   return {
     ...rest,
     disabledProbes: probes?.disable ?? [],
     require: require.flat(),
+    ...(nfd?.labels && { nfd: (await import('../nfd/mapping.js')).nfdMapping(nfd) }),
     // CEL is large, so it loads only for a config that uses it.
     rules: rules.length > 0 ? (await import('../rules/compile.js')).compileRules(rules) : [],
   };

@@ -46,6 +46,29 @@ const nodeClass = section(
   ['group', 'kind', 'name'],
 );
 
+const hex = (digits: string) =>
+  parsed((text) => {
+    if (!new RegExp(`^[\\da-f]{${digits}}$`, 'i').test(text))
+      throw new Error(`expected ${digits.replace(',', ' to ')} hex digits`);
+    return text.toLowerCase();
+  });
+const upperCase = parsed((text) => text.toUpperCase().replace(/^CONFIG_/, ''));
+const DEVICE_FIELDS = ['class', 'vendor', 'device'] as const;
+
+const nfd = section({
+  labels: [flag, "Also publish Node Feature Discovery's labels, and read its feature files"],
+  pciClasses: [list(hex('1,4')), "NFD's sources.pci.deviceClassWhitelist"],
+  pciFields: [
+    list(oneOf('field', [...DEVICE_FIELDS, 'subsystem_vendor', 'subsystem_device'] as const)),
+    "NFD's sources.pci.deviceLabelFields",
+  ],
+  usbClasses: [list(hex('1,2')), "NFD's sources.usb.deviceClassWhitelist"],
+  usbFields: [list(oneOf('field', DEVICE_FIELDS)), "NFD's sources.usb.deviceLabelFields"],
+  onlyCpuFlags: [list(upperCase), "NFD's sources.cpu.cpuid.attributeWhitelist"],
+  hiddenCpuFlags: [list(upperCase), "NFD's sources.cpu.cpuid.attributeBlacklist"],
+  kernelOptions: [list(upperCase), "NFD's sources.kernel.configOpts"],
+});
+
 export const configSchema = section({
   interval: [duration(100), 'How often to probe'],
   removalGrace: [duration(0), 'How long a fact must be gone before its label goes'],
@@ -71,5 +94,6 @@ export const configSchema = section({
     list(parsed(parseSelector)),
     "Label selectors that the host's own results must satisfy",
   ],
+  nfd: [nfd, 'Standing in for Node Feature Discovery'],
   liftTaint: [flag, 'Remove the taint hostcaps.dev/not-ready once the requirements are met'],
 });

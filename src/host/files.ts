@@ -28,6 +28,8 @@ export class HostFileError extends Error {
  */
 export class HostFiles {
   readonly root: string;
+  /** Hears of each path that is there, with its text if that was read. */
+  onFound: ((file: string, text?: string) => void) | undefined;
   readonly #resolved = new Map<string, string>();
 
   constructor(root: string) {
@@ -40,7 +42,9 @@ export class HostFiles {
 
   read(file: string, limit?: number): string | undefined {
     const bytes = this.readBytes(file, limit);
-    return bytes && decoder.decode(bytes);
+    const text = bytes && decoder.decode(bytes);
+    if (text !== undefined) this.onFound?.(file, text);
+    return text;
   }
 
   /** A file that holds one value, as in /proc/sys and /sys. */
@@ -93,7 +97,9 @@ export class HostFiles {
 
   #attempt<T>(file: string, action: () => T): T | undefined {
     try {
-      return action();
+      const result = action();
+      if (result !== undefined) this.onFound?.(file);
+      return result;
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
       throw new HostFileError(file, error);

@@ -21,8 +21,9 @@ export class Host {
   readonly files: HostFiles;
   readonly #options: HostOptions;
 
-  constructor(options: HostOptions) {
+  constructor(options: HostOptions, onFound?: HostFiles['onFound']) {
     this.files = new HostFiles(options.root);
+    this.files.onFound = onFound;
     this.#options = options;
   }
 

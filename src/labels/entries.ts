@@ -1,8 +1,15 @@
 // Labels, annotations, resources and the condition follow the same rules of ownership, so the
 // planner holds them in one map. A label's id is its key; any other's is "kind:key".
-import { GATE_CONDITION, isOwnKey, PAUSED_ANNOTATION, STARTUP_TAINT } from './keys.js';
+import {
+  GATE_CONDITION,
+  isOwnKey,
+  PAUSED_ANNOTATION,
+  STARTUP_TAINT,
+  STATUS_ANNOTATION,
+} from './keys.js';
 import type { Entries, Kind, Skipped } from './types.js';
 
+export const STATUS_ID = entryId('annotation', STATUS_ANNOTATION);
 export const GATE_ID = entryId('condition', GATE_CONDITION);
 export const TAINT_ID = entryId('taint', STARTUP_TAINT);
 

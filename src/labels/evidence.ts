@@ -1,5 +1,8 @@
-import { CONFIG_SOURCE, groupOf, RULE_GROUP } from './keys.js';
+import { CONFIG_SOURCE, groupOf, NFD_FEATURES_SOURCE, NFD_GROUP, RULE_GROUP } from './keys.js';
 import type { Reading, Source } from './types.js';
+
+/** Sources that exist only while the config asks for them. */
+const CONFIGURED_GROUPS = [RULE_GROUP, NFD_GROUP, NFD_FEATURES_SOURCE];
 
 /** Whether a source's silence about an entry means that the host lacks it. */
 export function provesAbsence(reading: Reading | undefined, id: string): boolean {
@@ -11,8 +14,9 @@ export function provesAbsence(reading: Reading | undefined, id: string): boolean
 /** Finds sources by name. One that is gone, a rule or a file, is answered for by what listed it. */
 export function sourceFinder(sources: readonly Source[]): (name: string) => Source | undefined {
   const byName = new Map(sources.map((source) => [source.name, source]));
-  return (name) =>
-    byName.get(name) ?? byName.get(groupOf(name) === RULE_GROUP ? CONFIG_SOURCE : groupOf(name));
+  const fromConfig = (group: string) =>
+    CONFIGURED_GROUPS.includes(group) ? byName.get(CONFIG_SOURCE) : undefined;
+  return (name) => byName.get(name) ?? byName.get(groupOf(name)) ?? fromConfig(groupOf(name));
 }
 
 /** The sources that could give a label: the probe that declares it, or else any that an operator writes. */

@@ -45,3 +45,7 @@ export function gateValue({
 }: Partial<Record<keyof Gate, string>>): string {
   return JSON.stringify({ status, reason, message });
 }
+
+export function gateStatus(value: string | undefined): string | undefined {
+  return (JSON.parse(value ?? '{}') as Partial<Gate>).status;
+}

@@ -3,6 +3,7 @@ export const STATUS_ANNOTATION = `${DOMAIN}/status`;
 export const PAUSED_ANNOTATION = `${DOMAIN}/paused`;
 export const STARTUP_TAINT = `${DOMAIN}/not-ready`;
 export const GATE_CONDITION = 'HostCapabilitiesReady';
+export const HANDLER_PREFIX = `runtime.${DOMAIN}/`;
 export const FIELD_MANAGER = 'hostcaps';
 
 /** The source of the labels that the config file lists. */
@@ -11,6 +12,9 @@ export const CONFIG_SOURCE = 'config';
 export const BACKFILL_SOURCE = 'backfill';
 
 export const RULE_GROUP = 'rule';
+export const NFD_GROUP = 'nfd';
+export const NFD_FEATURES_SOURCE = 'nfd-features';
+export const NFD_DOMAIN = 'feature.node.kubernetes.io';
 
 /** A rule's source is named rule:NAME, and a feature file's features:NAME. */
 export function groupOf(source: string): string {

@@ -1,6 +1,13 @@
 import { entryId, splitId } from './entries.js';
 import { provesAbsence } from './evidence.js';
-import { BACKFILL_SOURCE, BETA_KEYS, CONFIG_SOURCE, groupOf, RULE_GROUP } from './keys.js';
+import {
+  BACKFILL_SOURCE,
+  BETA_KEYS,
+  CONFIG_SOURCE,
+  groupOf,
+  NFD_GROUP,
+  RULE_GROUP,
+} from './keys.js';
 import { objection } from './objections.js';
 import type { OwnedNode } from './ownership.js';
 import { wholeQuantity } from './resources.js';
@@ -17,7 +24,7 @@ const RANK = { file: 0, probe: 1, rule: 2, config: 3 };
 export function rankOf(source: string): number {
   if (source === CONFIG_SOURCE) return RANK.config;
   if (groupOf(source) === RULE_GROUP) return RANK.rule;
-  return groupOf(source) === source ? RANK.probe : RANK.file;
+  return [source, NFD_GROUP].includes(groupOf(source)) ? RANK.probe : RANK.file;
 }
 
 /** Decides which of the sources' entries may be written at all, and who wins a shared one. */

@@ -1,5 +1,6 @@
 import { isOwnEntry, splitId } from './entries.js';
 import { BACKFILL_SOURCE, BETA_KEYS, CONFIG_SOURCE, FIELD_MANAGER } from './keys.js';
+import { nfdTracking } from './nfd-tracking.js';
 import { parseStatus, type Status } from './status.js';
 import type { Entries, NodeState, Source } from './types.js';
 
@@ -15,12 +16,15 @@ export class OwnedNode {
   readonly status: Status;
   /** The entries on the Node that we published, and the source of each. */
   readonly published = new Map<string, string>();
+  /** NFD's record of its labels is an annotation; managedFields may not show them as its own. */
+  readonly trackedByNfd: ReadonlySet<string>;
   readonly #managers: NodeState['managers'];
 
   constructor(node: NodeState, sources: readonly Source[]) {
     this.entries = node.entries;
     this.status = parseStatus(node.status);
     this.#managers = node.managers;
+    this.trackedByNfd = new Set(nfdTracking(node.entries).flatMap(([, keys]) => keys));
     for (const [id, value] of node.entries) {
       const record = this.status.published.get(id);
       const recorded =
@@ -59,7 +63,10 @@ export class OwnedNode {
 
   #hasOtherWriter(id: string): boolean {
     const managers = this.#managers.get(id) ?? [];
-    return managers.some((name) => name !== FIELD_MANAGER && name !== PLACEHOLDER_MANAGER);
+    return (
+      this.trackedByNfd.has(id) ||
+      managers.some((name) => name !== FIELD_MANAGER && name !== PLACEHOLDER_MANAGER)
+    );
   }
 }
 

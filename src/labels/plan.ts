@@ -1,7 +1,7 @@
 import { GATE_ID, isOwnEntry, splitId, TAINT_ID } from './entries.js';
 import { provesAbsence, sourceFinder } from './evidence.js';
 import { sourceStatus, stillSkipped, unconfirmed } from './findings.js';
-import { gateValue, judgeGate, type Gate } from './gate.js';
+import { gateStatus, gateValue, judgeGate, type Gate } from './gate.js';
 import { compareText, CONFIG_SOURCE } from './keys.js';
 import { karpenterClass } from './node-class.js';
 import { collectOffers, conflict, type Offer } from './offers.js';
@@ -52,6 +52,17 @@ export const EMPTY_NODE: NodeState = { entries: new Map(), managers: new Map(), 
 const TAINT_REFUSED =
   "lifting it needs the right to patch nodes; a kubelet's credentials cannot change taints";
 
+/** A file that is rewritten is back sooner than this, and costs no write. */
+const ANNOUNCE_AFTER_MS = 2000;
+
+/** When the status says that an entry is leaving, and when it leaves. */
+export function leavingTimes(
+  since: number,
+  { removalGrace }: Policy,
+): [announceAt: number, removeAt: number] {
+  return [since + Math.min(ANNOUNCE_AFTER_MS, removalGrace), since + removalGrace];
+}
+
 /** Works out what the Node should carry. It reads nothing but its input. */
 export function planNode(input: PlanInput): Plan {
   const { sources, policy } = input;
@@ -71,7 +82,12 @@ export function planNode(input: PlanInput): Plan {
     offers.set(GATE_ID, { value: standing ?? gateValue(gate), source: CONFIG_SOURCE });
   }
 
-  const { changes, entries, published, leaving } = planEntries(input, node, offers, skipped);
+  const { changes, entries, published, leaving, announced } = planEntries(
+    input,
+    node,
+    offers,
+    skipped,
+  );
 
   // With nothing required, the taint waits for every source to have its say.
   const isReady =
@@ -100,7 +116,14 @@ export function planNode(input: PlanInput): Plan {
     entries,
     evictions: evictionsAmong(changes, node, entries),
     skipped: sortSkipped(skipped),
-    status: formatStatus({ ...sourceStatus(node.status, sources), published, skipped, nodeClass }),
+    status: formatStatus({
+      ...sourceStatus(node.status, sources),
+      published,
+      skipped,
+      nodeClass,
+      leaving: announced,
+      gate: gateStatus(published.get(GATE_ID)?.value),
+    }),
     touchesEntries:
       changes.length > 0 ||
       [...node.entries.keys()].some((id) => entries.has(id) !== node.isApplied(id)),
@@ -134,6 +157,7 @@ function planEntries(
   const entries = new Map<string, string>();
   const published = new Map<string, Offer>();
   const leaving = new Map<string, number>();
+  const announced = new Set<string>();
 
   const publish = (id: string, offer: Offer) => {
     entries.set(id, offer.value);
@@ -163,12 +187,14 @@ function planEntries(
   for (const [id, offer] of offers) {
     const current = node.entries.get(id);
     if (current === offer.value) {
-      // Co-owning another writer's entry would make their next change conflict.
-      if (isOwnEntry(id) || node.published.has(id)) publish(id, offer);
+      // Co-owning another writer's entry would make their next apply conflict. NFD never applies,
+      // and sharing its labels is what shows that we can take them over.
+      if (isOwnEntry(id) || node.published.has(id) || node.trackedByNfd.has(id)) publish(id, offer);
     } else if (node.mayWrite(id)) {
       change(id, offer.source, offer.value);
     } else {
       skipped.push(conflict(id, offer, `another writer set ${current}`));
+      if (node.isPrunable(id)) hold(id);
     }
   }
 
@@ -178,13 +204,22 @@ function planEntries(
     const source = findSource(name);
     if (!source || !provesAbsence(source.reading, id)) {
       hold(id);
+      if (node.status.leaving.has(id)) announced.add(id);
       continue;
     }
     const since = input.leaving?.get(id) ?? source.at;
     leaving.set(id, since);
-    if (source.at < since + input.policy.removalGrace && !source.reading?.expired?.includes(id))
+    const [announceAt, removeAt] = leavingTimes(since, input.policy);
+    if (source.at < removeAt && !source.reading?.expired?.includes(id)) {
       hold(id);
-    else if (node.mayWrite(id)) change(id, name, undefined);
+      if (source.at >= announceAt || node.status.leaving.has(id)) announced.add(id);
+    } else if (node.mayWrite(id)) {
+      change(id, name, undefined);
+    } else if (node.isPrunable(id)) {
+      // NFD lists it but does not manage it, so letting go would remove it.
+      hold(id);
+      announced.add(id);
+    }
   }
-  return { changes, entries, published, leaving };
+  return { changes, entries, published, leaving, announced };
 }

@@ -26,7 +26,8 @@ export function restriction(key: string, allowed: readonly string[]): string | u
   return `reserved for ${owner}; list the key in allowRestricted to write it`;
 }
 
-function ownerOf(key: string): string | undefined {
+/** Who a key is reserved for, if anyone. */
+export function ownerOf(key: string): string | undefined {
   const isIn = (domain: string) => isInDomain(key, domain);
   if (BETA_KEYS.has(key) || KUBELET_DOMAINS.some(isIn)) return undefined;
   if (KUBERNETES_DOMAINS.some(isIn)) return 'Kubernetes';

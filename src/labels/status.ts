@@ -2,8 +2,10 @@ import { isOwnEntry } from './entries.js';
 import { compareText, CONFIG_SOURCE, groupOf, sortedObject } from './keys.js';
 import type { NodeClass, Skipped, SourceState } from './types.js';
 
+const VERSION = 1;
 const MAX_LISTED_PARTS = 32;
 const MAX_SKIPPED = 32;
+const MAX_LEAVING = 64;
 const MAX_TEXT_LENGTH = 320;
 const MAX_ID_LENGTH = 400;
 const MAX_RECORDED_VALUE_LENGTH = 63;
@@ -20,6 +22,10 @@ export interface Status {
   /** How many skipped entries of each source did not fit. */
   moreSkipped: ReadonlyMap<string, number>;
   nodeClass: NodeClass | undefined;
+  /** The status of the gate's condition, for readers that list only metadata. */
+  gate: string | undefined;
+  /** Published entries whose fact has gone, and that are in their grace. */
+  leaving: ReadonlySet<string>;
 }
 
 /** The same state always gives the same text, of bounded size. */
@@ -41,8 +47,9 @@ export function formatStatus(status: Status): string {
     if (more > 0) moreSkipped.set(source, more);
   }
 
+  const leaving = [...status.leaving].toSorted().slice(0, MAX_LEAVING);
   return JSON.stringify({
-    version: 1,
+    version: VERSION,
     sources: sortedObject(listedStates(status).map(([name, state]) => [name, { state }])),
     nodeClass: status.nodeClass && {
       group: status.nodeClass.group,
@@ -51,6 +58,8 @@ export function formatStatus(status: Status): string {
     },
     keys: sortedObject(keys),
     values: sortedObject(values),
+    leaving: leaving.length > 0 ? leaving : undefined,
+    gate: status.gate,
     via: sortedObject(status.via),
     skipped: sortSkipped([...skippedBySource.values()].flat()).map((entry) => ({
       key: clip(entry.key),
@@ -75,9 +84,21 @@ export function parseStatus(text: string | undefined): Status {
     via: new Map(entriesOf(stored.get('via'), isShortText)),
     published: new Map(published),
     nodeClass: itemsOf([stored.get('nodeClass')], isNodeClass)[0],
+    gate: itemsOf([stored.get('gate')], isShortText)[0],
+    leaving: new Set(itemsOf(stored.get('leaving'), isShortText)),
     skipped: itemsOf(stored.get('skipped'), isSkipped),
     moreSkipped: new Map(entriesOf(stored.get('moreSkipped'), (n) => typeof n === 'number')),
   };
+}
+
+/** Why a reader should not rely on the annotation, if it should not. */
+export function statusProblem(
+  text: string | undefined,
+): 'missing' | 'damaged' | 'newer' | undefined {
+  if (text === undefined) return 'missing';
+  const { version, sources } = Object(parseJson(text)) as Record<string, unknown>;
+  if (typeof version === 'number' && version > VERSION) return 'newer';
+  return version === VERSION && entriesOf(sources, hasState).length > 0 ? undefined : 'damaged';
 }
 
 export function sortSkipped(skipped: readonly Skipped[]): Skipped[] {

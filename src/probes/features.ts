@@ -1,10 +1,12 @@
 import { messageOf } from '../errors.js';
 import type { HostFiles } from '../host/files.js';
+import { NFD_DOMAIN, NFD_FEATURES_SOURCE } from '../labels/keys.js';
 import type { Reading } from '../labels/types.js';
 import { parseFeatureFile, type FeatureFile } from './feature-file.js';
 import { UnavailableError, type FactDocs, type Probe, type ProbeInput } from './probe.js';
 
 export const FEATURES_DIRECTORY = '/etc/hostcaps/features.d';
+const NFD_DIRECTORY = '/etc/kubernetes/node-feature-discovery/features.d';
 const DOMAIN = 'local.hostcaps.dev';
 const MAX_FILES = 256;
 const MAX_FILE_BYTES = 64 * 1024;
@@ -18,7 +20,7 @@ export interface FeatureFacts {
   files: FileFacts[];
 }
 
-export const FEATURE_FACTS: FactDocs<FeatureFacts> = {
+const FEATURE_FACTS: FactDocs<FeatureFacts> = {
   values: ['map', 'Every feature, by its key as written. A later file wins'],
   files: [
     'list',
@@ -67,7 +69,16 @@ export const features: Probe<FeatureFacts> = {
   },
 };
 
-export function readFeatureFiles(
+export const nfdFeatures: Probe<FeatureFacts> = {
+  name: NFD_FEATURES_SOURCE,
+  doc: `From NFD's feature files in \`${NFD_DIRECTORY}\`, in [NFD mode](nfd.md). Rules cannot read these.`,
+  facts: FEATURE_FACTS,
+  labels: [],
+  parts: (facts) => fileReadings(NFD_FEATURES_SOURCE, facts),
+  read: (input) => readFeatureFiles(input, input.host.files, NFD_DIRECTORY, NFD_DOMAIN, false),
+};
+
+function readFeatureFiles(
   { readAgain }: ProbeInput,
   host: HostFiles,
   directory: string,
@@ -108,7 +119,7 @@ export function readFeatureFiles(
 }
 
 /** Each file is a source of its own, so that one which cannot be read holds only its own labels. */
-export function fileReadings(parent: string, { files }: FeatureFacts): Reading['parts'] {
+function fileReadings(parent: string, { files }: FeatureFacts): Reading['parts'] {
   return files.map(({ name, error, labels, expired, problems }) => {
     const source = `${parent}:${name}`;
     const withheld = problems.map(({ key, line, message }) => ({

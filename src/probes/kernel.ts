@@ -3,7 +3,7 @@ import type { Probe } from './probe.js';
 
 const RELEASE_FILE = '/proc/sys/kernel/osrelease';
 
-interface KernelFacts {
+export interface KernelFacts {
   version: string;
   major: number;
   minor: number;

@@ -1,7 +1,7 @@
 import { arch } from './arch.js';
 import { cloud } from './cloud/cloud.js';
 import { cpu } from './cpu/cpu.js';
-import { features } from './features.js';
+import { features, nfdFeatures } from './features.js';
 import { hardware } from './hardware.js';
 import { inventory } from './inventory.js';
 import { kconfig } from './kconfig.js';
@@ -43,4 +43,5 @@ export const PROBES: readonly Probe[] = [
   inventory,
   hardware,
   features,
+  nfdFeatures,
 ];

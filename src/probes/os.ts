@@ -3,7 +3,7 @@ import { ProbeError, type Probe } from './probe.js';
 
 const RELEASE_FILES = ['/etc/os-release', '/usr/lib/os-release'];
 
-interface OsFacts {
+export interface OsFacts {
   type: 'linux';
   id?: string;
   version?: string;

@@ -6,6 +6,8 @@ import { ProbeError, UnavailableError } from './probe.js';
 import type { LabelValue, Probe } from './probe.js';
 import { orUnknown } from './sysfs.js';
 
+type Labelling = Pick<Probe, 'name' | 'labels'>;
+
 /** The one place that catches a probe's failure. */
 export async function takeReading(
   probe: Probe,
@@ -34,17 +36,17 @@ export function fullKey(key: string): string {
 }
 
 /** A test for the keys that a probe speaks for. */
-export function declaredBy(probe: Probe): (key: string) => boolean {
+export function declaredBy(probe: Pick<Probe, 'labels'>): (key: string) => boolean {
   const keys = new Set(probe.labels.filter((label) => 'value' in label).map((l) => fullKey(l.key)));
   const prefixes = probe.labels.filter((label) => 'members' in label).map(familyPrefix);
   return (key) => keys.has(key) || prefixes.some((prefix) => key.startsWith(prefix));
 }
 
-function familyPrefix(family: { key: string }): string {
+export function familyPrefix(family: { key: string }): string {
   return fullKey(family.key).replace(/[A-Z_]+$/, '');
 }
 
-function labelsFrom(probe: Probe, facts: object | undefined) {
+export function labelsFrom(probe: Labelling, facts: object | undefined) {
   const labels = new Map<string, string>();
   const unknown: string[] = [];
   const withheld: Skipped[] = [];

@@ -1,6 +1,6 @@
 // https://docs.kernel.org/admin-guide/abi-stable.html (sysfs-block)
 import type { Probe } from './probe.js';
-import { ifTrue, isOn, readDevices, readInteger } from './sysfs.js';
+import { ifTrue, isOn, orUnknown, readDevices, readInteger } from './sysfs.js';
 
 // Whole disks only. nvme0c0n1 is a path to one, and loop, zram, dm and the like are none.
 const DISK = /^(nvme\d+n\d+|(sd|vd|xvd|hd|dasd)[a-z]+|mmcblk\d+)$/;
@@ -9,6 +9,7 @@ const REMOTE = /\/(session\d+|rport-[^/]+|nvme-fabrics)\//;
 const SECTOR_BYTES = 512;
 
 export interface StorageFacts {
+  anyNonRotational: boolean;
   disks: {
     name: string;
     sizeBytes: number;
@@ -22,6 +23,7 @@ export const storage: Probe<StorageFacts> = {
   name: 'storage',
   doc: "From `/sys/block`. Labels leave out removable disks. A cloud's network volumes look like local disks.",
   facts: {
+    anyNonRotational: ['bool', 'Some block device does not spin, even a virtual one'],
     disks: [
       'list',
       'Each disk, but for virtual, iSCSI, Fibre Channel and NVMe-oF ones',
@@ -49,6 +51,9 @@ export const storage: Probe<StorageFacts> = {
     },
   ],
   read: ({ host: { files }, remember }) => ({
+    anyNonRotational: readDevices(files, '/sys/block', (path, name) =>
+      remember(name, () => orUnknown(() => readInteger(files, `${path}/queue/rotational`)) === 0),
+    ).includes(true),
     disks: readDevices(files, '/sys/block', (path, name) => {
       if (!DISK.test(name) || !files.exists(path)) return undefined;
       const nvme = name.startsWith('nvme');

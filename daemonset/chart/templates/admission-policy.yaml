@@ -5,6 +5,7 @@
 {{- $name := include "hostcaps.name" . }}
 {{- $config := .Values.config }}
 {{- $domains := prepend .Values.admissionPolicy.extraDomains "hostcaps.dev" }}
+{{- if ($config.nfd | default dict).labels }}{{ $domains = concat $domains (list "feature.node.kubernetes.io" "profile.node.kubernetes.io") }}{{ end }}
 {{- $labels := concat .Values.admissionPolicy.extraKeys (keys ($config.labels | default dict)) ($config.allowRestricted | default list) }}
 {{- $annotations := .Values.admissionPolicy.extraKeys }}
 {{- $resources := .Values.admissionPolicy.extraKeys }}

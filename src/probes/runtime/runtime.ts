@@ -1,3 +1,4 @@
+import { HANDLER_PREFIX } from '../../labels/keys.js';
 import { isDnsLabel } from '../../labels/syntax.js';
 import type { Skipped } from '../../labels/types.js';
 import { ProbeError, UnavailableError, type Probe, type ProbeInput } from '../probe.js';
@@ -6,7 +7,6 @@ import type { RuntimeConfig } from './config.js';
 import { gatherEvidence, NoCriError, type Evidence } from './evidence.js';
 import { allowsPodUserNamespaces } from './pod-user-namespaces.js';
 
-const HANDLER_PREFIX = 'runtime.hostcaps.dev/';
 const MAX_HANDLERS = 256;
 
 type Withheld = { name: string } & Pick<Skipped, 'reason' | 'message'>;

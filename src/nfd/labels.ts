@@ -1,0 +1,220 @@
+// Node Feature Discovery's built-in labels, from our facts. Keys are under its domain.
+import { valueProblem } from '../labels/syntax.js';
+import type { CpuFacts } from '../probes/cpu/cpu.js';
+import type { KconfigFacts } from '../probes/kconfig.js';
+import type { KernelFacts } from '../probes/kernel.js';
+import type { MemoryFacts } from '../probes/memory.js';
+import type { ModuleFacts } from '../probes/modules.js';
+import type { NetworkFacts } from '../probes/network.js';
+import type { OsFacts } from '../probes/os.js';
+import type { PciFacts } from '../probes/pci.js';
+import type { LabelValue } from '../probes/probe.js';
+import type { SecurityFacts } from '../probes/security.js';
+import type { StorageFacts } from '../probes/storage.js';
+import { ifTrue } from '../probes/sysfs.js';
+import type { UsbFacts } from '../probes/usb.js';
+import { HIDDEN_FLAGS, isX86, nfdCpuFlags } from './cpu-flags.js';
+
+const PCI_FIELDS = {
+  class: 'class',
+  vendor: 'vendor',
+  device: 'device',
+  subsystem_vendor: 'subsystemVendor',
+  subsystem_device: 'subsystemDevice',
+} as const;
+const USB_FIELDS = ['class', 'vendor', 'device'] as const;
+
+type PciField = keyof typeof PCI_FIELDS;
+
+/** NFD's defaults, but for the network class, which vendors' operators add. */
+export const NFD_DEFAULTS = {
+  pciClasses: ['02', '03', '0b40', '12'],
+  pciFields: [] as PciField[],
+  usbClasses: ['0e', 'ef', 'fe', 'ff'],
+  usbFields: [...USB_FIELDS] as string[],
+  onlyCpuFlags: [] as string[],
+  hiddenCpuFlags: HIDDEN_FLAGS,
+  kernelOptions: ['NO_HZ', 'NO_HZ_IDLE', 'NO_HZ_FULL', 'PREEMPT'],
+};
+
+export type NfdSettings = typeof NFD_DEFAULTS;
+
+type Labels = Record<string, LabelValue>;
+
+const VENDORS = new Map(
+  [
+    'Intel',
+    'AMD',
+    'Hygon',
+    'ARM',
+    'Ampere',
+    'Broadcom',
+    'Cavium',
+    'Fujitsu',
+    'NVIDIA',
+    'Qualcomm',
+  ].map((name) => [name.toLowerCase(), name]),
+);
+const HYPERVISORS = new Map(
+  Object.entries({ none: 'none', kvm: 'kvm', vmware: 'vmware', hyperv: 'msvm', xen: 'xenhvm' }),
+);
+
+const present = (names: string[]): Labels => Object.fromEntries(names.map((name) => [name, true]));
+const hasClass = (deviceClass: string, prefixes: string[]) =>
+  prefixes.some((prefix) => deviceClass.startsWith(prefix));
+
+/** For each of our sources: how its keys start, and its labels. */
+export const NFD_LABELS: Record<
+  string,
+  [keys: RegExp, labels: (facts: never, settings: NfdSettings) => Labels]
+> = {
+  cpu: [
+    /^cpu-(?!security\.(?!tdx\.protected))/,
+    (cpu: CpuFacts, { onlyCpuFlags, hiddenCpuFlags }) => {
+      const isShown = (flag: string) =>
+        onlyCpuFlags.length > 0 ? onlyCpuFlags.includes(flag) : !hiddenCpuFlags.includes(flag);
+      const pstate = cpu.pstateMode === 'off' ? undefined : cpu.pstateMode;
+      return {
+        ...present(
+          nfdCpuFlags(cpu)
+            .filter(isShown)
+            .map((flag) => `cpu-cpuid.${flag}`),
+        ),
+        'cpu-model.vendor_id': VENDORS.get(cpu.vendor ?? ''),
+        ...(isX86(cpu) && {
+          'cpu-model.family': cpu.family,
+          'cpu-model.id': cpu.model,
+          'cpu-model.hypervisor': HYPERVISORS.get(cpu.hypervisor ?? '') ?? null,
+        }),
+        'cpu-hardware_multithreading': cpu.smt,
+        'cpu-pstate.status': pstate,
+        'cpu-pstate.turbo': pstate && cpu.turbo,
+        'cpu-pstate.scaling_governor': pstate === 'active' ? cpu.governor : undefined,
+        'cpu-cstate.enabled': cpu.idleStates,
+        'cpu-security.tdx.protected': ifTrue(cpu.flags.includes('tdx_guest')),
+      };
+    },
+  ],
+  security: [
+    /^(cpu-security\.(?!tdx\.protected)|kernel-selinux)/,
+    (security: SecurityFacts) => ({
+      'cpu-security.sgx.enabled': ifTrue(security.sgx),
+      'cpu-security.tdx.enabled': ifTrue(security.tdx),
+      'cpu-security.sev.enabled': ifTrue(security.sev),
+      'cpu-security.sev.es.enabled': ifTrue(security.sevEs),
+      'cpu-security.sev.snp.enabled': ifTrue(security.sevSnp),
+      'kernel-selinux.enabled': security.selinux && ifTrue(security.selinux === 'enforcing'),
+    }),
+  ],
+  kernel: [
+    /^kernel-version/,
+    ({ version, major, minor }: KernelFacts) => ({
+      'kernel-version.full': version,
+      'kernel-version.major': major,
+      'kernel-version.minor': minor,
+      'kernel-version.revision': /^\d+\.\d+\.(\d+)/.exec(version)?.[1],
+    }),
+  ],
+  kconfig: [
+    /^kernel-config/,
+    ({ options }: KconfigFacts, { kernelOptions }) =>
+      Object.fromEntries(
+        kernelOptions.map((name) => [
+          `kernel-config.${name}`,
+          /^[ym]$/.test(options[name] ?? '') || ifValid(options[name]),
+        ]),
+      ),
+  ],
+  modules: [
+    /^rdma\.available/,
+    ({ loaded }: ModuleFacts) => ({
+      'rdma.available': ifTrue(loaded.includes('ib_uverbs') && loaded.includes('rdma_ucm')),
+    }),
+  ],
+  memory: [
+    /^memory-(swap|nv)/,
+    (memory: MemoryFacts) => ({
+      'memory-swap': memory.swapBytes === null ? null : ifTrue(memory.swapBytes > 0),
+      'memory-nv.present': ifTrue(memory.persistent),
+      'memory-nv.dax': ifTrue(memory.persistentDax),
+    }),
+  ],
+  numa: [
+    /^memory-numa/,
+    ({ nodes = 1 }: { nodes?: number }) => ({ 'memory-numa': ifTrue(nodes > 1) }),
+  ],
+  network: [
+    /^network-/,
+    ({ links }: NetworkFacts) => ({
+      'network-sriov.capable': ifTrue(links.some((link) => link.sriovTotalVfs > 0)),
+      'network-sriov.configured': ifTrue(links.some((link) => link.sriovVfs > 0)),
+    }),
+  ],
+  pci: [
+    /^(pci-|rdma\.capable)/,
+    ({ devices }: PciFacts, { pciClasses, pciFields }) => {
+      const chosen = (Object.keys(PCI_FIELDS) as PciField[]).filter((field) =>
+        pciFields.includes(field),
+      );
+      // Vendors select on either of the first two.
+      const shapes: PciField[][] = [
+        ['vendor'],
+        ['class', 'vendor'],
+        ...(chosen.length > 0 ? [chosen] : []),
+      ];
+      const names = devices
+        .filter((device) => hasClass(device.class, pciClasses))
+        .flatMap((device) =>
+          shapes.flatMap((fields) => {
+            const ids = fields.map((field) => device[PCI_FIELDS[field]]);
+            const suffixes = device.sriovTotalVfs > 0 ? ['present', 'sriov.capable'] : ['present'];
+            return ids.includes(undefined)
+              ? []
+              : suffixes.map((suffix) => `pci-${ids.join('_')}.${suffix}`);
+          }),
+        );
+      return {
+        ...present(names),
+        'rdma.capable': ifTrue(devices.some(({ vendor }) => vendor === '15b3')),
+      };
+    },
+  ],
+  usb: [
+    /^usb-/,
+    ({ devices }: UsbFacts, { usbClasses, usbFields }) => {
+      const chosen = USB_FIELDS.filter(
+        (field) => usbFields.length === 0 || usbFields.includes(field),
+      );
+      const names = devices.flatMap((device) =>
+        (device.class === '00' ? device.interfaceClasses : [device.class])
+          .filter((each) => hasClass(each, usbClasses))
+          .map(
+            (each) =>
+              `usb-${chosen.map((field) => ({ ...device, class: each })[field]).join('_')}.present`,
+          ),
+      );
+      return present(names);
+    },
+  ],
+  storage: [
+    /^storage-/,
+    (storage: StorageFacts) => ({ 'storage-nonrotationaldisk': ifTrue(storage.anyNonRotational) }),
+  ],
+  os: [
+    /^system-os_release/,
+    ({ id, version }: OsFacts) => {
+      const [, major, minor] = /^(\d+)(?:\.(\d+))?(?:\..*)?$/.exec(version ?? '') ?? [];
+      return {
+        'system-os_release.ID': ifValid(id),
+        'system-os_release.VERSION_ID': ifValid(version),
+        'system-os_release.VERSION_ID.major': major,
+        'system-os_release.VERSION_ID.minor': minor,
+      };
+    },
+  ],
+};
+
+/** NFD drops a value that we would clean. */
+function ifValid(text: string | undefined): string | undefined {
+  return text && !valueProblem(text) ? text : undefined;
+}
