@@ -28,6 +28,8 @@ export function leanImports(bundle) {
         );
         if (DEFERRED[library]?.includes(path))
           return { path, namespace: 'deferred', sideEffects: false };
+        if (importer.endsWith(`${CLIENT}/dist/config.js`) && path === './gen/index.js')
+          return { path, namespace: 'config-needs', pluginData: resolveDir };
         if (pluginData || (library !== CLIENT && path !== CLIENT)) return undefined;
         // The client does not declare that it has no side effects, so all of it would be kept.
         return {
@@ -35,6 +37,12 @@ export function leanImports(bundle) {
           sideEffects: false,
         };
       });
+
+      // What KubeConfig takes from the index of all the typed APIs.
+      build.onLoad({ filter: /./, namespace: 'config-needs' }, ({ pluginData: resolveDir }) => ({
+        contents: "export * from './gen/configuration.js'; export * from './gen/servers.js';",
+        resolveDir,
+      }));
 
       build.onLoad({ filter: /./, namespace: 'deferred' }, async ({ path: name }) => {
         const target = isBuiltin(name) ? name : `./lib-${name}.cjs`;

@@ -6,8 +6,8 @@ import { nodeNameFromCredentials } from '../kube/node-name.js';
 import type { Options } from './options.js';
 
 /** Finds the cluster and the agent's Node, and reads it. */
-export async function connect({ kubeconfig, nodeName }: Options) {
-  const connection = new Connection(new Credentials(kubeconfig));
+export async function connect({ kubeconfig, context, nodeName }: Options) {
+  const connection = new Connection(new Credentials(kubeconfig, { context }));
   const name = nodeName ?? (await nodeNameFromCredentials(connection));
   const mirror = new NodeMirror(new NodeClient(connection, name));
   return { mirror, resourceVersion: await mirror.read() };

@@ -11,6 +11,7 @@ import { FEATURES_DIRECTORY } from '../probes/features.js';
 export interface Options {
   nodeName?: string;
   kubeconfig?: string;
+  context?: string;
   config?: string;
   hostRoot: string;
   cloud: string;
@@ -36,6 +37,7 @@ export function sharedOptions(): Option[] {
       "also KUBECONFIG (default: the pod's ServiceAccount, else ~/.kube/config)",
       'KUBECONFIG',
     ),
+    setting('--context <name>', 'a context of the kubeconfig (default: its current one)'),
     setting('--config <file>', `YAML or JSON (default: ${DEFAULT_CONFIG_FILE}, if it exists)`),
     setting('--host-root <dir>', "where the host's files are").default('/').argParser(directory),
     oneOf(setting('--cloud <provider>', 'whose metadata service to ask'), clouds).default('auto'),

@@ -13,7 +13,7 @@ export const PRINT_FORMATS = ['table', 'json', 'yaml', 'labels'] as const;
 export interface PrintOptions {
   output?: (typeof PRINT_FORMATS)[number];
   inventory?: boolean;
-  from?: string;
+  from?: string[];
 }
 
 type Names = Partial<ReadableNames & { error: string[] }>;
@@ -23,7 +23,7 @@ export async function print(
   { output = 'table', inventory, from }: PrintOptions,
 ): Promise<void> {
   const allFacts = output === 'json' || output === 'yaml' || inventory;
-  const report = await makeReport({ ...settings, allFacts }, from);
+  const report = await makeReport({ ...settings, allFacts }, from?.[0]);
   const names = inventory
     ? await new Host(settings.host)
         .readableNames()

@@ -1,10 +1,13 @@
 import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import type { Log } from '../agent/log.js';
 import { messageOf, UsageError } from '../errors.js';
 import { createLogger } from './logger.js';
+import { addOperatorCommands, type Chosen } from './operator-commands.js';
 import { oneOf, sharedOptions, type Options } from './options.js';
 import { PRINT_FORMATS, print, type PrintOptions } from './print.js';
 import { loadSettings } from './settings.js';
+import { printable } from './terminal.js';
 
 interface RootOptions extends Options, PrintOptions {
   print?: boolean;
@@ -19,10 +22,12 @@ Examples:
   hostcaps --kubeconfig /etc/kubernetes/kubelet.conf
                                         run as the kubelet's node
 
-Exit codes: 0 done, even if a source failed; 1 not done; 2 bad usage or config.`;
+Exit codes: 0 done, even if a source failed; 1 not done, or a check found problems;
+2 bad usage or config.`;
 
 /** Resolves to the exit code, once all output is written. */
 export async function runProgram(argv: string[]): Promise<number> {
+  let chosen: Chosen | undefined;
   const program = new Command('hostcaps')
     .description("Probes this host and keeps its Kubernetes Node's labels true, until SIGTERM.")
     .version(manifest.version)
@@ -30,43 +35,69 @@ export async function runProgram(argv: string[]): Promise<number> {
       new Option('--print', "print this host's labels and exit").conflicts(['once', 'dryRun']),
     )
     .addOption(
-      oneOf(new Option('-o, --output <format>', 'for --print; a table by default'), PRINT_FORMATS),
+      oneOf(
+        new Option('-o, --output <format>', 'a table by default; labels is for --print only'),
+        PRINT_FORMATS,
+      ),
     )
     .option('--inventory', 'for --print; also name the system, CPU, GPUs, memory modules and disks')
     .addOption(
-      new Option(
-        '--from <snapshot>',
-        'for --print; replay the facts of an earlier --print -o json',
-      ).conflicts('inventory'),
+      new Option('--from <snapshot>', 'replay the facts of an earlier --print -o json')
+        .argParser((file, files?: string[]) => [...(files ?? []), file])
+        .conflicts('inventory'),
     )
     .option('--once', 'reconcile once and exit')
-    .option('--dry-run', 'print what --once would change, and write nothing')
+    .option('--dry-run', 'print what would change, and write nothing')
     .addHelpText('after', EXAMPLES)
     .exitOverride();
   for (const option of sharedOptions()) program.addOption(option);
+  addOperatorCommands(program, (command) => (chosen = command));
+  // With an action of its own, commander would take a misspelt command for an argument.
+  program
+    .argument('[command]')
+    .usage('[options] [command]')
+    .action((word?: string) => {
+      if (word) (program as unknown as { unknownCommand(): void }).unknownCommand();
+    });
 
-  let options: RootOptions;
   try {
-    options = program.parse(argv).opts<RootOptions>();
+    program.parse(argv);
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     throw error;
   }
 
+  const options = program.opts<RootOptions>();
   const { log, flush } = createLogger(options.logLevel, options.logFormat);
   try {
-    const printOnly = (['output', 'inventory', 'from'] as const).find((flag) => options[flag]);
-    if (printOnly && !options.print) throw new UsageError(`--${printOnly} needs --print`);
-    const settings = await loadSettings(options);
-    if (options.print) await print(settings, options);
-    else if (options.dryRun) await (await import('./dry-run.js')).dryRun(options, settings);
-    else if (options.once) await (await import('./once.js')).once(options, settings, log);
-    else await (await import('./run-agent.js')).runAgent(options, settings, log);
-    return 0;
+    return await (chosen ? runOperatorCommand(chosen, program) : runRoot(options, log));
   } catch (error) {
-    log('error', messageOf(error));
+    // A person's command fails as kubectl does. The agent's failure belongs in its log.
+    if (chosen) process.stderr.write(`error: ${printable(messageOf(error))}\n`);
+    else log('error', messageOf(error));
     return error instanceof UsageError ? 2 : 1;
   } finally {
     await flush();
   }
+}
+
+async function runRoot(options: RootOptions, log: Log): Promise<0> {
+  const printOnly = (['output', 'inventory', 'from'] as const).find((flag) => options[flag]);
+  if (printOnly && !options.print) throw new UsageError(`--${printOnly} needs --print`);
+  if (options.from?.[1]) throw new UsageError('--print replays one snapshot');
+  const settings = await loadSettings(options);
+  if (options.print) await print(settings, options);
+  else if (options.dryRun) await (await import('./dry-run.js')).dryRun(options, settings);
+  else if (options.once) await (await import('./once.js')).once(options, settings, log);
+  else await (await import('./run-agent.js')).runAgent(options, settings, log);
+  return 0;
+}
+
+async function runOperatorCommand({ load, command }: Chosen, program: Command): Promise<0 | 1> {
+  const options = command.optsWithGlobals<RootOptions>();
+  const stray = (['print', 'once', 'inventory'] as const).find((flag) => options[flag]);
+  if (stray) throw new UsageError(`--${stray} cannot be used with ${command.name()}`);
+  if (options.output === 'labels') throw new UsageError('-o labels needs --print');
+  const namesNode = program.getOptionValueSource('nodeName') === 'cli';
+  return (await load())({ ...options, namesNode }, command.args);
 }

@@ -14,19 +14,25 @@ const isObject = (value: unknown): value is Json =>
 const isText = (value: unknown) => typeof value === 'string';
 
 /** Probes that answer from the output of `--print -o json`, and touch no host. */
-export async function loadSnapshot(file: string): Promise<{ probes: Probe[]; disabled: string[] }> {
+export async function loadSnapshot(file: string) {
   try {
-    const { version, sources, facts } = Object(
-      JSON.parse(await readText(file, MAX_SNAPSHOT_BYTES)),
-    ) as Json;
+    const {
+      version,
+      sources,
+      facts,
+      labels = {},
+    } = Object(JSON.parse(await readText(file, MAX_SNAPSHOT_BYTES))) as Json;
     if (typeof version !== 'number' || !isObject(sources) || !isObject(facts))
       throw new Error('not the output of hostcaps --print -o json');
     if (version > SNAPSHOT_VERSION)
       throw new Error(
         `its version is ${version}, and this hostcaps reads up to ${SNAPSHOT_VERSION}`,
       );
+    if (!isObject(labels) || !Object.values(labels).every(isText))
+      throw new Error('labels must map keys to text');
     const stateOf = (name: string) => Object(sources[name]) as Json;
     return {
+      labels: new Map(Object.entries(labels as Record<string, string>)),
       probes: PROBES.map((probe) => replaying(probe, stateOf(probe.name), facts[probe.name])),
       disabled: PROBES.map(({ name }) => name).filter((name) => stateOf(name).state === 'disabled'),
     };

@@ -11,11 +11,12 @@ const REQUEST_TIMEOUT_MS = 15_000;
 const IDLE_SOCKET_MS = 5000;
 
 export interface ApiRequest {
-  method?: 'GET' | 'POST' | 'PATCH';
+  method?: string;
   path: string;
   query?: Record<string, string>;
   body?: object;
   contentType?: string;
+  accept?: string;
 }
 
 class TransportError extends Error {
@@ -38,11 +39,12 @@ export class Connection {
     this.credentials = credentials;
   }
 
-  request<Result>(request: ApiRequest): Promise<Result> {
-    return this.#exchange(
-      request,
-      async (response) => JSON.parse(await readBody(response)) as Result,
-    );
+  async request<Result>(request: ApiRequest): Promise<Result> {
+    return JSON.parse(await this.requestText(request)) as Result;
+  }
+
+  requestText(request: ApiRequest): Promise<string> {
+    return this.#exchange(request, readBody);
   }
 
   /** The deadline covers only the headers; the caller times the rest. */
@@ -68,6 +70,8 @@ export class Connection {
     request: ApiRequest,
     consume: (response: http.IncomingMessage) => Promise<Result>,
   ) {
+    // A login in a browser is not ours to time.
+    if (this.credentials.options.forPerson) await this.credentials.forRequest();
     let outgoing: http.ClientRequest | undefined;
     let timer: NodeJS.Timeout | undefined;
     const deadline = new Promise<never>((_, reject) => {
@@ -101,7 +105,7 @@ export class Connection {
     url.search = new URLSearchParams(query).toString();
     const headers = {
       ...(options.headers as http.OutgoingHttpHeaders),
-      accept: 'application/json',
+      accept: request.accept ?? 'application/json',
       'user-agent': `hostcaps/${manifest.version}`,
       ...(body && { 'content-type': contentType }),
     };

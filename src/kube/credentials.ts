@@ -1,12 +1,20 @@
 import fs from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import path from 'node:path';
-import { KubeConfig, type Cluster, type User } from '@kubernetes/client-node';
+import type { Cluster, User } from '@kubernetes/client-node';
+// Through the package's index, the bundler would put the typed APIs beside it.
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { load } from 'js-yaml';
 import { messageOf, UsageError } from '../errors.js';
 
 /** The kubeconfig does not exist yet, as during a kubelet's TLS bootstrap. */
 export class MissingKubeconfigError extends UsageError {}
+
+export interface CredentialOptions {
+  context?: string;
+  /** For a person at a terminal: adjusts the config, and a plugin may take as long as it needs. */
+  forPerson?: (config: KubeConfig, cluster: Cluster) => void;
+}
 
 interface Loaded {
   /** The files' contents when they were parsed. */
@@ -15,16 +23,19 @@ interface Loaded {
   cluster: Cluster;
   user: User;
   tokenFile: string | undefined;
+  oidc: Partial<Record<string, string>> | undefined;
 }
 
 /** Who we are and where the cluster is. Files are read for each request, so rotation just works. */
 export class Credentials {
   /** Empty in a pod that uses its ServiceAccount. */
   readonly #files: string[];
+  readonly options: CredentialOptions;
   #loaded: Loaded | undefined;
 
   /** Not `loadFromDefault`, which prefers ~/.kube/config in a pod and falls back to localhost. */
-  constructor(kubeconfig: string | undefined) {
+  constructor(kubeconfig: string | undefined, options: CredentialOptions = {}) {
+    this.options = options;
     const inHome = path.join(process.env.HOME ?? '/root', '.kube', 'config');
     if (kubeconfig) this.#files = kubeconfig.split(path.delimiter).filter(Boolean);
     else if (process.env.KUBERNETES_SERVICE_HOST) this.#files = [];
@@ -39,9 +50,11 @@ export class Credentials {
 
   /** `agent` is set only where the kubeconfig asks for a proxy or for plain HTTP. */
   async forRequest(): Promise<{ server: string; options: RequestOptions }> {
-    const { config, cluster, user, tokenFile } = this.#load();
+    const { config, cluster, user, tokenFile, oidc } = this.#load();
     const options: RequestOptions = {};
-    const token = tokenFile && fs.readFileSync(tokenFile, 'utf8').trim();
+    const token = oidc
+      ? await (await import('./oidc.js')).oidcToken(oidc)
+      : tokenFile && fs.readFileSync(tokenFile, 'utf8').trim();
     if (token) Object.assign(user, { token });
     await config.applyToHTTPSOptions(options);
     // The library's own agent keeps presenting the first client certificate that it saw.
@@ -64,7 +77,10 @@ export class Credentials {
       const files = present.map((file) => ({ file, text: fs.readFileSync(file, 'utf8') }));
       const texts = JSON.stringify(files);
       if (this.#loaded?.texts !== texts)
-        this.#loaded = { texts, ...select(files.length > 0 ? merge(files) : inCluster()) };
+        this.#loaded = {
+          texts,
+          ...select(files.length > 0 ? merge(files) : inCluster(), this.options),
+        };
       return this.#loaded;
     } catch (error) {
       // A YAML error goes on to quote the file, which holds secrets.
@@ -97,6 +113,10 @@ function merge(files: { file: string; text: string }[]): Parsed {
     const part = new KubeConfig();
     part.loadFromString(text);
     part.makePathsAbsolute(path.dirname(file));
+    for (const { exec } of part.users) {
+      if (exec?.command?.includes('/'))
+        exec.command = path.resolve(path.dirname(file), exec.command);
+    }
     config.clusters.push(...part.clusters);
     config.users.push(...part.users);
     config.contexts.push(...part.contexts);
@@ -113,7 +133,13 @@ function merge(files: { file: string; text: string }[]): Parsed {
   return { config, tokenFiles };
 }
 
-function select({ config, tokenFiles }: Parsed): Omit<Loaded, 'texts'> {
+function select(
+  { config, tokenFiles }: Parsed,
+  { context, forPerson }: CredentialOptions,
+): Omit<Loaded, 'texts'> {
+  if (context && !config.getContextObject(context))
+    throw new Error(`it has no context "${context}"`);
+  if (context) config.setCurrentContext(context);
   const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
   if (!cluster)
     throw new Error('its current context names no cluster; hostcaps --print needs none');
@@ -127,5 +153,9 @@ function select({ config, tokenFiles }: Parsed): Omit<Loaded, 'texts'> {
     });
     user.exec.env = [...(user.exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value }];
   }
-  return { config, cluster, user, tokenFile: tokenFiles.get(user) };
+  const oidc: Loaded['oidc'] =
+    user.authProvider?.name === 'oidc' ? user.authProvider.config : undefined;
+  if (oidc) Object.assign(user, { authProvider: undefined });
+  forPerson?.(config, cluster);
+  return { config, cluster, user, tokenFile: tokenFiles.get(user), oidc };
 }

@@ -1,6 +1,6 @@
-import { GATE_ID, ofKind } from '../labels/entries.js';
+import { GATE_ID, ofKind, STATUS_ID } from '../labels/entries.js';
 import type { Gate } from '../labels/gate.js';
-import { GATE_CONDITION, STATUS_ANNOTATION } from '../labels/keys.js';
+import { GATE_CONDITION } from '../labels/keys.js';
 import type { Entries, Kind } from '../labels/types.js';
 import type { NodeView } from './node-view.js';
 
@@ -21,10 +21,7 @@ export function applicationOf({ entries, status }: NodeWrite, node: NodeView): N
     (each) => JSON.parse(each.get(GATE_ID) ?? 'null') as Gate | null,
   );
   const lastTransitionTime = (wanted?.status === current?.status && node.gateSince) || new Date();
-  const all =
-    status === undefined
-      ? entries
-      : new Map(entries).set(`annotation:${STATUS_ANNOTATION}`, status);
+  const all = status === undefined ? entries : new Map(entries).set(STATUS_ID, status);
   return patchOf(all, wanted ? { type: GATE_CONDITION, ...wanted, lastTransitionTime } : undefined);
 }
 

@@ -1,5 +1,5 @@
 import type { V1ManagedFieldsEntry, V1Node } from '@kubernetes/client-node';
-import { entryId, GATE_ID, TAINT_ID } from '../labels/entries.js';
+import { entryId, GATE_ID, STATUS_ID, TAINT_ID } from '../labels/entries.js';
 import { gateValue } from '../labels/gate.js';
 import {
   compareText,
@@ -10,8 +10,6 @@ import {
 } from '../labels/keys.js';
 import { wholeQuantity } from '../labels/resources.js';
 import type { KubeletReport, NodeState } from '../labels/types.js';
-
-const STATUS_ID = entryId('annotation', STATUS_ANNOTATION);
 
 /** What the agent keeps of a Node. */
 export interface NodeView extends NodeState {

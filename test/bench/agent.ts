@@ -12,7 +12,7 @@ const KEY = 'hostcaps.dev/kernel.version';
 const isLabelled = (labels) => KEY in labels;
 
 // As large as a kubelet's Node gets: it lists 50 images.
-const KUBELET_STATUS = {
+export const KUBELET_STATUS = {
   images: Array.from({ length: 50 }, (_, index) => ({
     names: [
       `example.com/team/image-${index}@sha256:${'0'.repeat(64)}`,

@@ -11,12 +11,12 @@ export async function timed(action) {
   return performance.now() - start;
 }
 
-export function timeToExit(command, args, options) {
+export function timeToExit(command, args, options, expectedCode = 0) {
   return timed(async () => {
     const child = spawn(command, args, { ...options, stdio: ['ignore', 'pipe', 'ignore'] });
     child.stdout.resume();
     const [code] = await once(child, 'close');
-    if (code !== 0) throw new Error(`${args.join(' ')} exited ${code}`);
+    if (code !== expectedCode) throw new Error(`${args.join(' ')} exited ${code}`);
   });
 }
 

@@ -15,8 +15,8 @@ const LIBRARIES = {
   'smol-toml': 'Invalid TOML document',
   systeminformation: 'swaptotal',
   cel: '@not_strictly_false',
+  'typed APIs': 'listPodForAllNamespaces',
   undici: 'UND_ERR_CONNECT_TIMEOUT',
-  'openid-client': 'OAUTH_INVALID_RESPONSE',
 };
 
 async function librariesLoaded(t, options) {
@@ -49,7 +49,7 @@ test('--print loads only what the host calls for', async (t) => {
   );
 });
 
-test('an OIDC kubeconfig loads its library on demand, and never undici', async (t) => {
+test('the agent loads neither the typed APIs nor their transport', async (t) => {
   const { url } = await startHttpServer(t, (_, response) => response.writeHead(404).end());
   const argsFor = (user) => {
     const config = {
@@ -63,19 +63,6 @@ test('an OIDC kubeconfig loads its library on demand, and never undici', async (
   const host = createHostTree(t);
   const usual = ['@kubernetes/client-node', 'winston', 'js-yaml'];
   t.deepEqual(await librariesLoaded(t, { host, args: argsFor({ token: 'a' }) }), usual);
-  const config = {
-    'id-token': 'expired',
-    'client-id': 'a',
-    'refresh-token': 'a',
-    'idp-issuer-url': url,
-  };
-  t.deepEqual(
-    await librariesLoaded(t, {
-      host,
-      args: argsFor({ 'auth-provider': { name: 'oidc', config } }),
-    }),
-    [...usual, 'openid-client'],
-  );
 });
 
 test('V8 accepts the bytecode that the build wrote', (t) => {

@@ -33,13 +33,13 @@ test('a file that is deleted and restored within the grace changes nothing', asy
   const files = { [`${DIRECTORY}/a`]: 'a' };
   const { node, host, start } = await setUp(t, {
     files,
-    config: { ...config, removalGrace: '2s' },
+    config: { ...config, removalGrace: '2500ms' },
   });
   await start();
   host.write({ [`${DIRECTORY}/a`]: null });
   await sleep(300);
   host.write(files);
-  await sleep(2200);
+  await sleep(2700);
   t.is(node.writes(), 1);
   host.write({ [`${DIRECTORY}/a`]: null });
   await node.hasLabel(local('a'), undefined);

@@ -139,3 +139,22 @@ test('the pod serves metrics on loopback only, and stays within its memory reque
   const { resources } = findObject(shippedManifest(), 'DaemonSet').spec.template.spec.containers[0];
   t.true(memory.workingSetBytes < wholeQuantity(resources.requests.memory));
 });
+
+test('a generated RuntimeClass schedules, and a kubelet starts with the exported labels', async (t) => {
+  const { cluster, node, apply, createPod, until, kubectl } = machine;
+  const operate = (...args) =>
+    sh(process.execPath, [PROGRAM, ...args, '--kubeconfig', cluster.adminKubeconfig]);
+  await apply(await operate('runtimeclass', 'generate'));
+  await operate('runtimeclass', 'audit');
+  const status = await createPod('generated', { runtimeClassName: 'runc' });
+  await until(async () => (await status()).phase === 'Running');
+  t.regex(await operate('doctor', '--node-name', node.name), /ok +admission policy/);
+
+  const flag = (await operate('export', 'kubelet', '--all-nodes')).trim();
+  const labels = ours(await node.labels());
+  await kubectl('delete', 'daemonset', '-n', 'kube-system', 'hostcaps', '--cascade=foreground');
+  await machine.kubelet.stop();
+  await node.delete();
+  machine.startKubelet(flag);
+  t.deepEqual(ours(await until(() => node.labels())), labels);
+});

@@ -10,6 +10,7 @@ const { setUp } = clusterTests();
 async function works(t, program, installed) {
   const { node, once, run } = await setUp(t, { program });
   t.regex((await run({ args: ['--print'] })).stdout, /hostcaps.dev\/os.id +ubuntu/);
+  t.true(fs.existsSync(program.replace(/hostcaps$/, 'kubectl-hostcaps')));
   await once();
   t.is((await node.labels())['hostcaps.dev/os.id'], 'ubuntu');
 

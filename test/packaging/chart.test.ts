@@ -50,6 +50,14 @@ test('the config reaches the agent as it was given', async (t) => {
   t.is(findObject(manifest, 'Secret'), undefined);
 });
 
+test("one value turns on NFD mode, and opens NFD's domain", (t) => {
+  const policyOf = (manifest) => JSON.stringify(findObject(manifest, 'ValidatingAdmissionPolicy'));
+  const manifest = renderChart({ config: { nfd: { labels: true } } });
+  t.regex(policyOf(manifest), /feature.node.kubernetes.io/);
+  t.notRegex(policyOf(shippedManifest()), /feature.node.kubernetes.io/);
+  t.true(hostPathsOf(podOf(manifest)).includes('/etc'), 'which has its features.d');
+});
+
 test('the schema refuses a misspelt value, and a number that Helm may have altered', (t) => {
   t.throws(() => renderChart({ admissionPolicy: { enable: false } }), { message: /enable/ });
   t.throws(() => renderChart({ config: { labels: { a: 1.1 } } }), { message: /labels/ });
