@@ -1,48 +1,47 @@
-// Bundles src/ into dist/. Each dynamic import becomes a file that loads on first use.
+// Builds dist/: a launcher, the source as one file, and a file for each library.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import esbuild from 'esbuild';
-import { leanImports } from './lean-imports.js';
+import { fileOf, importedLibraries, leanImports, packageOf } from './libraries.js';
 import { licencesOf } from './licences.js';
 
-const TARGET = { platform: 'node', target: 'node20', logLevel: 'warning' };
-const BUNDLE = { ...TARGET, bundle: true, metafile: true };
+const libraries = importedLibraries();
 const metafiles = [];
 
-fs.rmSync('dist', { recursive: true, force: true });
-await esbuild.build({
-  ...BUNDLE,
-  entryPoints: { hostcaps: 'src/launcher.ts', 'write-bytecode': 'src/write-bytecode.ts' },
-  outdir: 'dist',
-  outExtension: { '.js': '.cjs' },
-});
-
-// esbuild splits only ES modules, but CommonJS starts sooner: split first, then convert each file.
-const { outputFiles, metafile } = await esbuild.build({
-  ...BUNDLE,
-  entryPoints: ['src/main.ts'],
-  splitting: true,
-  format: 'esm',
-  outdir: 'dist',
-  outExtension: { '.js': '.cjs' },
-  external: ['./lib-*'],
-  plugins: [
-    leanImports(async (options) =>
-      metafiles.push((await esbuild.build({ ...BUNDLE, ...options })).metafile),
-    ),
-  ],
-  write: false,
-});
-for (const { path, text } of outputFiles) {
-  const { code } = await esbuild.transform(text, {
-    ...TARGET,
-    format: 'cjs',
+// CommonJS starts sooner than ES modules. A dynamic import becomes a module that runs on first use.
+async function bundle(outfile, input, separate = []) {
+  const { metafile } = await esbuild.build({
+    ...input,
+    outfile: `dist/${outfile}`,
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    supported: { 'dynamic-import': false },
     minifyWhitespace: true,
     minifySyntax: true,
-    supported: { 'dynamic-import': false },
+    legalComments: 'none',
+    metafile: true,
+    logLevel: 'warning',
+    plugins: [leanImports(separate, (name) => libraries.set(name, new Set(['*'])))],
   });
-  fs.writeFileSync(path, code);
+  metafiles.push(metafile);
 }
 
-fs.writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licencesOf([metafile, ...metafiles]));
+fs.rmSync('dist', { recursive: true, force: true });
+await bundle('hostcaps.cjs', { entryPoints: ['src/launcher.ts'] });
+await bundle('write-bytecode.cjs', { entryPoints: ['src/write-bytecode.ts'] });
+await bundle('main.cjs', { entryPoints: ['src/main.ts'] }, [...libraries.keys()]);
+for (const name of libraries.keys()) {
+  if (packageOf(name) !== name) continue;
+  const contents = [...libraries]
+    .filter(([entry]) => packageOf(entry) === name)
+    .map(
+      ([entry, names]) =>
+        `export ${names.has('*') ? '*' : `{ ${[...names].join(', ')} }`} from '${entry}';`,
+    )
+    .join('\n');
+  await bundle(fileOf(name), { stdin: { contents, resolveDir: '.' }, minifyIdentifiers: true });
+}
+
+fs.writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licencesOf(metafiles));
 execFileSync(process.execPath, ['dist/write-bytecode.cjs'], { stdio: 'inherit' });

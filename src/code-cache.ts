@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import vm from 'node:vm';
 
 type ModuleBody = (
@@ -9,27 +8,29 @@ type ModuleBody = (
 ) => void;
 
 /** Bytecode suits one release of Node.js. Any other finds none, and compiles as usual. */
-export function cacheFileOf(file: string): string {
-  return path.join(
-    path.dirname(file),
-    `bytecode-${process.version}-${process.arch}`,
-    path.basename(file, '.cjs'),
-  );
+export function cacheDirectory(directory: string): string {
+  return `${directory}/bytecode-${process.version}-${process.arch}`;
 }
 
-export function compile(file: string): vm.Script {
-  const cacheFile = cacheFileOf(file);
+export function compile(directory: string, name: string): vm.Script {
+  const [filename, cacheFile] = [
+    `${directory}/${name}`,
+    `${cacheDirectory(directory)}/${name}.bin`,
+  ];
   return new vm.Script(
-    `(function (module, exports, require) {${fs.readFileSync(file, 'utf8')}\n})`,
+    `(function (module, exports, require) {${fs.readFileSync(filename, 'utf8')}\n})`,
     {
-      filename: file,
+      filename,
       cachedData: fs.existsSync(cacheFile) ? fs.readFileSync(cacheFile) : undefined,
     },
   );
 }
 
-/** A `require` for the bundle's files that uses the bytecode which the build left beside them. */
-export function cachedRequire(directory: string, requireBuiltIn: (name: string) => unknown) {
+/** A `require` for the bundle's files, which gets each one's script from `scriptOf`. */
+export function bundleRequire(
+  scriptOf: (name: string) => vm.Script,
+  requireBuiltIn: (name: string) => unknown,
+) {
   const modules = new Map<string, { exports: unknown }>();
   return function load(name: string): unknown {
     if (!name.startsWith('./')) return requireBuiltIn(name);
@@ -37,7 +38,7 @@ export function cachedRequire(directory: string, requireBuiltIn: (name: string) 
     if (!module) {
       module = { exports: {} };
       modules.set(name, module);
-      (compile(path.join(directory, name)).runInThisContext() as ModuleBody)(
+      (scriptOf(name.slice('./'.length)).runInThisContext() as ModuleBody)(
         module,
         module.exports,
         load,

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
 // The file that `bin` names. The build makes it CommonJS.
-import { cachedRequire } from './code-cache.js';
+import { bundleRequire, compile } from './code-cache.js';
 
-cachedRequire(__dirname, require)('./main.cjs');
+bundleRequire((name) => compile(__dirname, name), require)('./main.cjs');

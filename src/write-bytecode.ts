@@ -1,19 +1,56 @@
-// Compiles the bundle's files ahead of time, for the Node.js that runs this. The build makes it CommonJS.
+// Stores V8's bytecode for the Node.js that runs this. The build makes it CommonJS.
+//
+// Bytecode for everything would take longer to load than it saves, so this rehearses `--print`
+// and keeps what that compiled. The rehearsal only reads files: it asks no cloud and no runtime.
 import fs from 'node:fs';
-import path from 'node:path';
+import os from 'node:os';
 import v8 from 'node:v8';
-import { cacheFileOf, compile } from './code-cache.js';
+import type vm from 'node:vm';
+import { bundleRequire, cacheDirectory, compile } from './code-cache.js';
 
-// The launcher runs before any cache can, and the deferred libraries seldom run at all.
-const UNCACHED = /^(hostcaps|write-bytecode|lib-.*)\.cjs$/;
+const CONFIG = `
+interval: 1m
+labels: { example.com/a: b }
+rules: [{ name: a, when: 'os.id != "" && ["a"].exists(b, b.startsWith("a"))', labelsFrom: '{"a": os.id}' }]
+`;
+// Every start of the agent needs most of this, and the rehearsal has no cluster.
+const WHOLE = 'lib-kubernetes-client-node-dist-config-js.cjs';
 
-for (const name of fs.readdirSync(__dirname)) {
-  if (!name.endsWith('.cjs') || UNCACHED.test(name)) continue;
-  const file = path.join(__dirname, name);
-  // V8 would compile only the top level. The flag goes back first, since a cache records the flags.
-  v8.setFlagsFromString('--no-lazy');
-  const script = compile(file);
+const cache = cacheDirectory(__dirname);
+fs.rmSync(cache, { recursive: true, force: true });
+fs.mkdirSync(cache);
+fs.writeFileSync(`${cache}/config.yaml`, CONFIG);
+
+const scripts = new Map<string, vm.Script>();
+for (const name of fs.readdirSync(__dirname).filter((file) => /^(main|lib-.*)\.cjs$/.test(file))) {
+  // The flag goes back before any cache is made, since a cache records the flags.
+  if (name === WHOLE) v8.setFlagsFromString('--no-lazy');
+  scripts.set(name, compile(__dirname, name));
   v8.setFlagsFromString('--lazy');
-  fs.mkdirSync(path.dirname(cacheFileOf(file)), { recursive: true });
-  fs.writeFileSync(cacheFileOf(file), script.createCachedData());
 }
+
+process.on('exit', () => {
+  fs.rmSync(`${cache}/config.yaml`);
+  for (const [name, script] of scripts)
+    fs.writeFileSync(`${cache}/${name}.bin`, script.createCachedData());
+});
+
+for (const name of Object.keys(process.env))
+  if (name.startsWith('HOSTCAPS_') || name === 'NODE_NAME') delete process.env[name];
+process.argv.splice(
+  2,
+  Infinity,
+  '--print',
+  '-o',
+  'json',
+  '--config',
+  `${cache}/config.yaml`,
+  '--cloud',
+  'none',
+  '--cri-socket',
+  `${cache}/none.sock`,
+);
+// The next file to be opened takes the place of standard output.
+fs.closeSync(1);
+fs.openSync(os.devNull, 'w');
+bundleRequire((name) => scripts.get(name) ?? compile(__dirname, name), require)('./main.cjs');

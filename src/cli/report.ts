@@ -18,7 +18,7 @@ export async function makeReport(settings: SourceSettings, snapshotFile?: string
   const snapshot =
     snapshotFile === undefined
       ? undefined
-      : await (await import('./snapshot.js')).loadSnapshot(snapshotFile);
+      : (await import('./snapshot.js')).loadSnapshot(snapshotFile);
   const config = {
     ...settings.config,
     disabledProbes: [...settings.config.disabledProbes, ...(snapshot?.disabled ?? [])],

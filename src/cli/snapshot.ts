@@ -14,14 +14,14 @@ const isObject = (value: unknown): value is Json =>
 const isText = (value: unknown) => typeof value === 'string';
 
 /** Probes that answer from the output of `--print -o json`, and touch no host. */
-export async function loadSnapshot(file: string) {
+export function loadSnapshot(file: string) {
   try {
     const {
       version,
       sources,
       facts,
       labels = {},
-    } = Object(JSON.parse(await readText(file, MAX_SNAPSHOT_BYTES))) as Json;
+    } = Object(JSON.parse(readText(file, MAX_SNAPSHOT_BYTES))) as Json;
     if (typeof version !== 'number' || !isObject(sources) || !isObject(facts))
       throw new Error('not the output of hostcaps --print -o json');
     if (version > SNAPSHOT_VERSION)

@@ -1,4 +1,8 @@
+import fs from 'node:fs';
 import { styleText } from 'node:util';
+import { sleep } from '../agent/time.js';
+
+const STDOUT = 1;
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
@@ -13,7 +17,10 @@ export function printable(text: string): string {
 let hasColours: boolean | undefined;
 
 export function paint(style: Style | undefined, text: string): string {
-  hasColours ??= process.stdout.isTTY ? process.stdout.hasColors() : false;
+  hasColours ??=
+    fs.fstatSync(STDOUT).isCharacterDevice() && process.stdout.isTTY
+      ? process.stdout.hasColors()
+      : false;
   return style && hasColours ? styleText(style, text, { validateStream: false }) : text;
 }
 
@@ -39,15 +46,21 @@ export function table(
     .join('');
 }
 
-/** Resolves once the text has left the process, which a large write to a pipe does not at once. */
-export function writeResult(text: string): Promise<void> {
-  return new Promise((resolve, reject) => {
-    // A reader such as `head` may close its end early.
-    process.stdout.on('error', (error: NodeJS.ErrnoException) =>
-      error.code === 'EPIPE' ? resolve() : reject(error),
-    );
-    process.stdout.write(text, (error) => error ?? resolve());
-  });
+/** Resolves once the text has left the process. */
+export async function writeResult(text: string): Promise<void> {
+  let rest = Buffer.from(text);
+  // Not through process.stdout, whose streams take a tenth of `--print` to load.
+  while (rest.length > 0) {
+    try {
+      rest = rest.subarray(fs.writeSync(STDOUT, rest));
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      // A reader such as `head` may close its end early, and one such as `less` may be slow.
+      if (code === 'EPIPE') return;
+      if (code !== 'EAGAIN') throw error;
+      await sleep(1);
+    }
+  }
 }
 
 export function counted(count: number, noun: string): string {

@@ -1,4 +1,4 @@
-import winston from 'winston';
+import { createLogger, format as formats, transports, type Logform } from 'winston';
 import { LOG_LEVELS, type LogLevel } from '../agent/log.js';
 import type { LogEntry } from './logger.js';
 import { printable } from './terminal.js';
@@ -6,23 +6,15 @@ import { printable } from './terminal.js';
 export function createWriter(level: LogLevel, format: 'text' | 'json'): (entry: LogEntry) => void {
   // A log reader that goes away must not stop the agent.
   process.stderr.on('error', () => {});
-  const logger = winston.createLogger({
+  const logger = createLogger({
     level,
-    format:
-      format === 'json'
-        ? winston.format.json({ deterministic: false })
-        : winston.format.printf(asText),
-    transports: [new winston.transports.Console({ stderrLevels: [...LOG_LEVELS] })],
+    format: format === 'json' ? formats.json({ deterministic: false }) : formats.printf(asText),
+    transports: [new transports.Console({ stderrLevels: [...LOG_LEVELS] })],
   });
   return (entry) => logger.log(entry);
 }
 
-function asText({
-  timestamp,
-  level,
-  message,
-  ...fields
-}: winston.Logform.TransformableInfo): string {
+function asText({ timestamp, level, message, ...fields }: Logform.TransformableInfo): string {
   const pairs = Object.entries(fields)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `${name}=${JSON.stringify(value)}`);

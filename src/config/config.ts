@@ -59,7 +59,7 @@ export class ConfigFile {
       if (!this.#mustExist && !fs.lstatSync(this.path, { throwIfNoEntry: false }))
         return DEFAULT_CONFIG;
       this.#mustExist = true;
-      const text = await readText(this.path, MAX_CONFIG_BYTES);
+      const text = readText(this.path, MAX_CONFIG_BYTES);
       if (text !== this.#last?.text) {
         const { parseConfig } = await import('./parse.js');
         this.#last = { text, config: { ...DEFAULT_CONFIG, ...(await parseConfig(text)) } };

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { readBounded } from '../read-bounded.js';
 
 // /proc/cpuinfo takes about 3.5 KiB for each CPU.
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
@@ -7,7 +8,6 @@ const MAX_VALUE_BYTES = 64 * 1024;
 const MAX_LINKS = 40;
 // Without O_NONBLOCK, opening a named pipe would stop the whole process.
 const READ_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOCTTY;
-const chunk = Buffer.allocUnsafeSlow(64 * 1024);
 const decoder = new TextDecoder();
 
 export class HostFileError extends Error {
@@ -132,20 +132,7 @@ export class HostFiles {
 
 function readRegularFile(file: string, limit: number): Buffer {
   const descriptor = fs.openSync(file, READ_FLAGS);
-  try {
-    if (!fs.fstatSync(descriptor).isFile()) throw new Error('not a regular file');
-    // Files in /proc and /sys do not know their size.
-    const chunks: Buffer[] = [];
-    for (let total = 0; total <= limit;) {
-      const length = fs.readSync(descriptor, chunk);
-      if (length === 0) return Buffer.concat(chunks);
-      chunks.push(Buffer.copyBytesFrom(chunk, 0, length));
-      total += length;
-    }
-    throw new Error(
-      `larger than ${limit >= 2 ** 20 ? `${limit / 2 ** 20} MiB` : `${limit / 1024} KiB`}`,
-    );
-  } finally {
-    fs.closeSync(descriptor);
-  }
+  if (fs.fstatSync(descriptor).isFile()) return readBounded(descriptor, limit);
+  fs.closeSync(descriptor);
+  throw new Error('not a regular file');
 }

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import path from 'node:path';
 import type { Cluster, User } from '@kubernetes/client-node';
-// Through the package's index, the bundler would put the typed APIs beside it.
+// A path of its own gives it a file of its own in the bundle, apart from the typed APIs.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { load } from 'js-yaml';
 import { messageOf, UsageError } from '../errors.js';

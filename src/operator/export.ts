@@ -67,10 +67,7 @@ async function findHosts(options: CommandOptions, files: string[]): Promise<Host
   const fromCluster = options.namesNode || options.selector !== undefined || options.allNodes;
   if (fromCluster && files.length > 0) throw new UsageError('give snapshots or Nodes, not both');
   if (fromCluster) return (await import('./published-labels.js')).publishedLabels(options);
-  if (files.length > 0)
-    return Promise.all(
-      files.map(async (name) => ({ name, labels: (await loadSnapshot(name)).labels })),
-    );
+  if (files.length > 0) return files.map((name) => ({ name, labels: loadSnapshot(name).labels }));
   const { plan } = await makeReport(await loadSettings(options));
   return [{ name: 'this host', labels: new Map(ofKind(plan.entries, 'label')) }];
 }

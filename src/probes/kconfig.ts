@@ -24,11 +24,18 @@ export const kconfig: Probe<KconfigFacts> = {
   labels: [],
   async read({ host }) {
     const [file, text] = await findConfig(host);
-    const options = [...text.matchAll(/^CONFIG_(\w+)=(.*)/gm)].map(
-      ([, name = '', value = '']) => [name, value.trim().replace(/^"(.*)"$/, '$1')] as const,
-    );
-    if (options.length === 0) throw new Error(`${file} sets no option`);
-    return { options: Object.fromEntries(options) };
+    const lines = text.match(/^CONFIG_\w+=.*/gm);
+    if (!lines) throw new Error(`${file} sets no option`);
+    // There are up to ten thousand, so this avoids an array for each.
+    const options: Record<string, string> = {};
+    lines.forEach((line) => {
+      const equals = line.indexOf('=');
+      const value = line.slice(equals + 1).trim();
+      options[line.slice('CONFIG_'.length, equals)] = value.startsWith('"')
+        ? value.slice(1, -1)
+        : value;
+    });
+    return { options };
   },
 };
 

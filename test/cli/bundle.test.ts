@@ -7,18 +7,6 @@ import { PROGRAM, temporaryFile } from '../helpers/paths.js';
 import { runProgram } from '../helpers/program.js';
 import { startHttpServer } from '../helpers/servers.js';
 
-// Each is a piece of text that only that library has.
-const LIBRARIES = {
-  '@kubernetes/client-node': 'inClusterContext',
-  winston: '[winston]',
-  'js-yaml': 'YAMLException',
-  'smol-toml': 'Invalid TOML document',
-  systeminformation: 'swaptotal',
-  cel: '@not_strictly_false',
-  'typed APIs': 'listPodForAllNamespaces',
-  undici: 'UND_ERR_CONNECT_TIMEOUT',
-};
-
 async function librariesLoaded(t, options) {
   const list = temporaryFile(t, '');
   const spy = temporaryFile(
@@ -28,12 +16,7 @@ async function librariesLoaded(t, options) {
     'spy.cjs',
   );
   await runProgram(t, { ...options, env: { NODE_OPTIONS: `--require ${spy}` } });
-  const files = fs
-    .readFileSync(list, 'utf8')
-    .split('\n')
-    .filter((file) => file.endsWith('.cjs'));
-  const code = files.map((file) => fs.readFileSync(file, 'utf8')).join('');
-  return Object.keys(LIBRARIES).filter((name) => code.includes(LIBRARIES[name]));
+  return (fs.readFileSync(list, 'utf8').match(/(?<=\/lib-).*(?=\.cjs$)/gm) ?? []).toSorted();
 }
 
 test('--print loads only what the host calls for', async (t) => {
@@ -42,14 +25,15 @@ test('--print loads only what the host calls for', async (t) => {
   t.deepEqual(await librariesLoaded(t, { host, config: {}, args: ['--print'] }), [
     'js-yaml',
     'smol-toml',
+    'valibot',
   ]);
   t.deepEqual(
     await librariesLoaded(t, { host, config: { rules: [{ name: 'a' }] }, args: ['--print'] }),
-    ['js-yaml', 'smol-toml', 'cel'],
+    ['bufbuild-cel', 'js-yaml', 'smol-toml', 'valibot'],
   );
 });
 
-test('the agent loads neither the typed APIs nor their transport', async (t) => {
+test("the agent loads the client's kubeconfig code, and none of its typed APIs", async (t) => {
   const { url } = await startHttpServer(t, (_, response) => response.writeHead(404).end());
   const argsFor = (user) => {
     const config = {
@@ -61,10 +45,10 @@ test('the agent loads neither the typed APIs nor their transport', async (t) => 
     return ['--once', '--node-name', 'a', '--kubeconfig', temporaryFile(t, JSON.stringify(config))];
   };
   const host = createHostTree(t);
-  const usual = ['@kubernetes/client-node', 'winston', 'js-yaml'];
+  const usual = ['js-yaml', 'kubernetes-client-node-dist-config-js', 'winston'];
   t.deepEqual(await librariesLoaded(t, { host, args: argsFor({ token: 'a' }) }), usual);
 });
 
 test('V8 accepts the bytecode that the build wrote', (t) => {
-  t.false(compile(path.join(path.dirname(PROGRAM), 'main.cjs')).cachedDataRejected);
+  t.false(compile(path.dirname(PROGRAM), 'main.cjs').cachedDataRejected);
 });

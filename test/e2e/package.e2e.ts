@@ -23,13 +23,7 @@ async function works(t, program, installed) {
     t.true(fs.existsSync(path.join(installed, 'systemd', file)), file);
   }
   const licences = fs.readFileSync(path.join(installed, 'dist/THIRD-PARTY-LICENSES.txt'), 'utf8');
-  for (const name of [
-    '@kubernetes/client-node',
-    'commander',
-    'winston',
-    'systeminformation',
-    'undici',
-  ])
+  for (const name of ['@kubernetes/client-node', 'commander', 'winston', 'systeminformation'])
     t.regex(licences, new RegExp(`^${name} \\d`, 'm'));
   t.false(fs.existsSync(path.join(installed, 'node_modules')));
 }
