@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import { clusterTests, logs } from '../helpers/cluster-tests.js';
+import { footprintOf } from '../helpers/footprint.js';
 import { createHostTree, link } from '../helpers/host-tree.js';
 import { freePorts } from '../helpers/servers.js';
-import { eventually } from '../helpers/wait.js';
+import { eventually, sleep } from '../helpers/wait.js';
 
 const { test, setUp } = clusterTests();
 
@@ -91,4 +92,22 @@ test('an empty file at start-up holds what the config had published', async (t) 
   await once({ config: '' });
   t.like(await node.labels(), { a: 'x', b: 'x' });
   t.is((await node.status()).sources.config.state, 'unavailable');
+});
+
+test('memory and open files stay flat over 1,000 rewrites', async (t) => {
+  const { node, folder, agent } = await withConfig(t, { 'config.yaml': rack('a') });
+  const rewrite = async (last) => {
+    for (let n = 0; n < 500; n++) {
+      folder.write({ 'config.yaml': `${rack('a')}\n# ${n}` });
+      agent.signal('SIGHUP');
+      await sleep(5);
+    }
+    folder.write({ 'config.yaml': rack(last) });
+    await node.hasLabel('rack', last);
+    return footprintOf(agent);
+  };
+  const [first, second] = [await rewrite('b'), await rewrite('c')];
+  // One connection may come or go, and V8 may double its young generation.
+  t.true(second.files <= first.files + 1, `${first.files} files, then ${second.files}`);
+  t.true(second.memory < first.memory + 20, `${first.memory} MiB, then ${second.memory}`);
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 
-const SEED = Number(process.env.SEED ?? 20270102);
+export const SEED = Number(process.env.SEED ?? 20270102);
 
 /** Checks a property on seeded inputs. `check` throws, through node:assert, when it fails. */
 export function holds(t, arbitraries, check, numRuns = 300) {
