@@ -1,62 +1,40 @@
-import fs from 'node:fs';
 import { createHostTree } from '../helpers/host-tree.js';
-import { kubeletKubeconfig } from '../helpers/identities.js';
-import { startProcess } from '../helpers/processes.js';
-import { programCommand } from '../helpers/program.js';
-import { TestNode } from '../helpers/test-node.js';
+import { freePorts } from '../helpers/servers.js';
 import { eventually, sleep } from '../helpers/wait.js';
 import { timed, timeToExit } from './measure.js';
+import { isLabelled, KEY, KUBELET_STATUS, prepareNode } from './nodes.js';
 import { manyLabels } from './print.js';
 
-const KEY = 'hostcaps.dev/kernel.version';
-const isLabelled = (labels) => KEY in labels;
-
-// As large as a kubelet's Node gets: it lists 50 images.
-export const KUBELET_STATUS = {
-  images: Array.from({ length: 50 }, (_, index) => ({
-    names: [
-      `example.com/team/image-${index}@sha256:${'0'.repeat(64)}`,
-      `example.com/team/image-${index}:v1`,
-    ],
-    sizeBytes: 1e8,
-  })),
-};
-
 export async function benchAgent(scope, results, cluster) {
-  let count = 0;
-  const prepare = async (args = [], config?) => {
-    const node = new TestNode(cluster, `bench-${count++}`);
-    await node.create({}, KUBELET_STATUS);
-    const kubeconfig = kubeletKubeconfig(cluster, node.name);
-    const command = await programCommand(scope, {
-      host: 'this machine',
-      config,
-      args: ['--kubeconfig', kubeconfig, ...args],
-    });
-    return { node, command, watch: await node.watch(scope) };
-  };
   const features = createHostTree(scope, {}, {});
-  const startToLabels = async (config?) => {
-    const { node, command, watch } = await prepare(['--features-dir', features.root], config);
+  const startToLabels = async (config?, args = []) => {
+    const options = { config, args: ['--features-dir', features.root, ...args] };
+    const { node, start } = await prepareNode(scope, cluster, options);
+    const watch = await node.watch(scope);
     let agent;
     const time = await timed(() => {
-      agent = startProcess(scope, ...command);
+      agent = start();
       return watch.next(isLabelled);
     });
     return { time, agent, node, watch };
   };
-  const startAndStop = async (config?) => {
-    const { time, agent } = await startToLabels(config);
+  const startAndStop = async (...options) => {
+    const { time, agent } = await startToLabels(...options);
     await agent.stop();
     return time;
   };
 
   await results.time('Start to labels on the Node', { limit: 5 }, () => startAndStop());
+  await results.time('Start to labels, as the chart starts it', {}, async () =>
+    startAndStop({}, ['--listen', `127.0.0.1:${(await freePorts(1))[0]}`]),
+  );
   await results.time('Start to labels, 500 labels in the config', {}, () =>
     startAndStop({ labels: manyLabels(500) }),
   );
   for (const flag of ['--once', '--dry-run']) {
-    await results.time(flag, {}, async () => timeToExit(...(await prepare([flag])).command));
+    await results.time(flag, {}, async () =>
+      timeToExit(...(await prepareNode(scope, cluster, { args: [flag] })).command),
+    );
   }
 
   const { agent, node, watch } = await startToLabels();
@@ -64,10 +42,17 @@ export async function benchAgent(scope, results, cluster) {
   await sleep(500);
   results.add('First labelling: writes', node.writes(), { limit: 1 });
   results.add('First labelling: requests, with the watch', node.requests().length, { limit: 3 });
-  const privateKib = /RssAnon:\s+(\d+)/.exec(
-    fs.readFileSync(`/proc/${agent.pid}/status`, 'utf8'),
-  )[1];
-  results.add('Private memory (RssAnon) after labelling', privateKib / 1024, { unit: ' MiB' });
+  const { metadata } = await node.get();
+  const ours = [
+    metadata.labels,
+    metadata.annotations,
+    metadata.managedFields.filter(({ manager }) => manager === 'hostcaps'),
+  ];
+  results.add('Stored on the Node, with managedFields', JSON.stringify(ours).length / 1000, {
+    limit: 10,
+    unit: ' kB',
+    detail: `${Object.keys(metadata.labels).length} labels`,
+  });
 
   // Each time includes the request that does the damage.
   await results.time('Removed label put back', { limit: 2, runs: 11 }, () =>

@@ -3,7 +3,7 @@ import { temporaryFile } from '../helpers/paths.js';
 import { programCommand, runProgram } from '../helpers/program.js';
 import { TestNode } from '../helpers/test-node.js';
 import { ensureTools, howToGet, KUBERNETES } from '../helpers/tools.js';
-import { KUBELET_STATUS } from './agent.js';
+import { KUBELET_STATUS } from './nodes.js';
 import { median, timeToExit } from './measure.js';
 
 const KUBECTL = {

@@ -13,7 +13,8 @@ export async function benchPrint(scope, results) {
     await results.time(name, { limit }, () => timeToExit(...command));
   };
   await time('--print', { host: 'this machine', args: ['--print'] }, 2.5);
-  await time('--print -o yaml', { host: 'this machine', args: ['--print', '-o', 'yaml'] });
+  for (const format of ['json', 'yaml'])
+    await time(`--print -o ${format}`, { host: 'this machine', args: ['--print', '-o', format] });
 
   const handlers = Array.from({ length: 200 }, (_, index) => `handler-${index}`);
   const host = createHostTree(scope, {

@@ -1,0 +1,37 @@
+import { kubeletKubeconfig } from '../helpers/identities.js';
+import { startProcess } from '../helpers/processes.js';
+import { programCommand } from '../helpers/program.js';
+import { TestNode } from '../helpers/test-node.js';
+
+export const KEY = 'hostcaps.dev/kernel.version';
+export const isLabelled = (labels) => KEY in labels;
+
+// As large as a kubelet's Node gets: it lists 50 images.
+export const KUBELET_STATUS = {
+  images: Array.from({ length: 50 }, (_, index) => ({
+    names: [
+      `example.com/team/image-${index}@sha256:${'0'.repeat(64)}`,
+      `example.com/team/image-${index}:v1`,
+    ],
+    sizeBytes: 1e8,
+  })),
+};
+
+let count = 0;
+
+/** A new Node, and the command for its agent on this machine. */
+export async function prepareNode(scope, cluster, { args = [], ...options }: any = {}) {
+  const node = new TestNode(cluster, `bench-${count++}`);
+  await node.create({}, KUBELET_STATUS);
+  const command = await programCommand(scope, {
+    host: 'this machine',
+    args: ['--kubeconfig', kubeletKubeconfig(cluster, node.name), ...args],
+    ...options,
+  });
+  return { node, command, start: () => startProcess(scope, ...command) };
+}
+
+export function heartbeat(node, beat) {
+  const lastHeartbeatTime = new Date(beat * 1000).toISOString();
+  return node.patchStatus({ conditions: [{ type: 'Ready', status: 'True', lastHeartbeatTime }] });
+}
