@@ -1,8 +1,8 @@
 import { createHostTree } from '../helpers/host-tree.js';
 import { freePorts } from '../helpers/servers.js';
-import { eventually, sleep } from '../helpers/wait.js';
+import { sleep } from '../helpers/wait.js';
 import { timed, timeToExit } from './measure.js';
-import { isLabelled, KEY, KUBELET_STATUS, prepareNode } from './nodes.js';
+import { isLabelled, KEY, KUBELET_STATUS, prepareNode, watched } from './nodes.js';
 import { manyLabels } from './print.js';
 
 export async function benchAgent(scope, results, cluster) {
@@ -38,7 +38,7 @@ export async function benchAgent(scope, results, cluster) {
   }
 
   const { agent, node, watch } = await startToLabels();
-  await eventually(() => node.requests().some(({ verb }) => verb === 'watch'));
+  await watched(node);
   await sleep(500);
   results.add('First labelling: writes', node.writes(), { limit: 1 });
   results.add('First labelling: requests, with the watch', node.requests().length, { limit: 3 });

@@ -1,8 +1,7 @@
-import { logs } from '../helpers/cluster-tests.js';
 import { footprintOf } from '../helpers/footprint.js';
 import { freePorts } from '../helpers/servers.js';
 import { sleep } from '../helpers/wait.js';
-import { prepareNode } from './nodes.js';
+import { prepareNode, watched } from './nodes.js';
 
 const SETTLE_MINUTES = 2;
 const MINUTES = 3;
@@ -15,7 +14,7 @@ export async function benchIdle(scope, results, cluster) {
     { name: 'unit', limits: { cpu: 9, memory: 14 }, ...(await prepareNode(scope, cluster)) },
     { name: 'chart', limits: {}, ...(await prepareNode(scope, cluster, asChart)) },
   ].map((way) => ({ ...way, agent: way.start() }));
-  for (const { agent } of ways) await logs(agent, 'watching the Node');
+  for (const { node } of ways) await watched(node);
 
   const get = async (path) =>
     (await fetch(`http://${address}${path}`, { headers: { connection: 'close' } })).text();

@@ -2,6 +2,7 @@ import { kubeletKubeconfig } from '../helpers/identities.js';
 import { startProcess } from '../helpers/processes.js';
 import { programCommand } from '../helpers/program.js';
 import { TestNode } from '../helpers/test-node.js';
+import { eventually } from '../helpers/wait.js';
 
 export const KEY = 'hostcaps.dev/kernel.version';
 export const isLabelled = (labels) => KEY in labels;
@@ -29,6 +30,10 @@ export async function prepareNode(scope, cluster, { args = [], ...options }: any
     ...options,
   });
   return { node, command, start: () => startProcess(scope, ...command) };
+}
+
+export function watched(node) {
+  return eventually(() => node.requests().some(({ verb }) => verb === 'watch'));
 }
 
 export function heartbeat(node, beat) {

@@ -1,9 +1,8 @@
 import fs from 'node:fs';
-import { logs } from '../helpers/cluster-tests.js';
 import { footprintOf } from '../helpers/footprint.js';
 import { temporaryFile } from '../helpers/paths.js';
 import { sleep } from '../helpers/wait.js';
-import { heartbeat, prepareNode } from './nodes.js';
+import { heartbeat, prepareNode, watched } from './nodes.js';
 
 const ROUNDS = 10;
 const EVENTS = 1000;
@@ -14,7 +13,7 @@ export async function benchSoak(scope, results, cluster) {
   const config = temporaryFile(scope, '{}', 'config.yaml');
   const { node, start } = await prepareNode(scope, cluster, { args: ['--config', config] });
   const agent = start();
-  await logs(agent, 'watching the Node');
+  await watched(node);
 
   const samples = [];
   let eventCpu = 0;
