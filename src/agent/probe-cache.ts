@@ -8,6 +8,8 @@ export class ProbeCache {
     return <T>(key: string, read: () => T): T => {
       const value = earlier.has(key) ? (earlier.get(key) as T) : read();
       values.set(key, value);
+      // A failure is tried again.
+      if (value instanceof Promise) value.catch(() => values.delete(key));
       return value;
     };
   }

@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isStale } from '../kube/api-error.js';
 import type { NodeMirror } from '../kube/node-mirror.js';
 import type { NodeView } from '../kube/node-view.js';
 import { isPaused } from '../labels/entries.js';
 import { FIELD_MANAGER } from '../labels/keys.js';
 import { leavingTimes, type Plan } from '../labels/plan.js';
+import type { Source } from '../labels/types.js';
 import type { Log } from './log.js';
 import { NodeWriter } from './node-writer.js';
 import { Reporter, type Outcome } from './reporter.js';
@@ -36,6 +38,9 @@ export class Reconciler {
   #leaving: Plan['leaving'] | undefined;
   #lastWritten: { node: NodeView; wanted: Plan['entries'] } | undefined;
 
+  /** The last reconcile, if it left nothing to write and nothing to wait for. */
+  #atRest: { outcome: Outcome; policy: object; claims: unknown } | undefined;
+
   constructor(parts: ReconcilerParts) {
     const { mirror, log } = parts;
     this.#parts = parts;
@@ -67,6 +72,17 @@ export class Reconciler {
     if (!node) throw new NodeMissingError(mirror.client.name);
     const policy = sources.config;
     const input = { node, sources: sources.listPromptly(node), policy, leaving: this.#leaving };
+    // Planning is half of an idle agent's work, and the same input gives the same plan.
+    const claims = input.sources.map(claimsOf);
+    const rest = this.#atRest;
+    if (
+      rest?.outcome.after === node &&
+      rest.policy === policy &&
+      isDeepStrictEqual(rest.claims, claims)
+    )
+      return { ...rest.outcome, sources: input.sources };
+    this.#atRest = undefined;
+
     const wanted = this.#writer.plan(input);
     this.#leaving = wanted.leaving;
     for (const since of new Set(wanted.leaving.values())) {
@@ -92,6 +108,9 @@ export class Reconciler {
       refusals: this.#writer.refusals,
     };
     this.reporter.report(outcome);
+    const isWaiting = wanted.leaving.size > 0 || this.#writer.refusals.size > 0;
+    if (!wanted.write && !wanted.liftsTaint && !isWaiting)
+      this.#atRest = { outcome, policy, claims };
 
     // Last, so that pods arrive to a Node that has its labels.
     if (plan.liftsTaint && !isPaused(node.entries)) {
@@ -113,6 +132,11 @@ export class Reconciler {
     );
     return wasTampered || plan.changes.length === 0 ? COST.repair : COST.news;
   }
+}
+
+/** All that a plan takes from a source, except the time, which matters only to what is leaving. */
+function claimsOf({ name, reading }: Source) {
+  return [name, reading && { ...reading, facts: undefined, parts: undefined, took: undefined }];
 }
 
 /** Any other writer takes a field over when it changes the value. */

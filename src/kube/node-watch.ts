@@ -4,23 +4,23 @@ import { ApiError } from './api-error.js';
 import type { Sighting } from './node-client.js';
 import { toNodeView } from './node-view.js';
 
-// The server sends a bookmark about once a minute.
+// The server sends a bookmark about once a minute, but not while no Node at all changes.
 const SILENCE_LIMIT_MS = 100_000;
 
 type WatchEvent =
   | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: V1Node }
   | { type: 'ERROR'; object: V1Status };
 
-/** Follows the Node until the server ends the watch, and returns the version to resume from. */
+/** Follows the Node until the watch ends or goes silent, and returns the version to resume from. */
 export async function readWatch(
   stream: Readable,
   from: string,
   onChange: (sighting: Sighting) => void,
+  silenceLimit = SILENCE_LIMIT_MS,
 ) {
-  const silence = setTimeout(
-    () => stream.destroy(new Error(`the watch was silent for ${SILENCE_LIMIT_MS / 1000} s`)),
-    SILENCE_LIMIT_MS,
-  );
+  // Only a new watch can tell a quiet cluster from a dead connection.
+  const silent = new Error('silent');
+  const silence = setTimeout(() => stream.destroy(silent), silenceLimit);
   let resourceVersion = from;
   let unfinished = '';
   try {
@@ -36,6 +36,9 @@ export async function readWatch(
         onChange({ node: type === 'DELETED' ? undefined : toNodeView(object), resourceVersion });
       }
     }
+    return resourceVersion;
+  } catch (error) {
+    if (error !== silent) throw error;
     return resourceVersion;
   } finally {
     clearTimeout(silence);

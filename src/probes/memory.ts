@@ -57,8 +57,12 @@ export const memory: Probe<MemoryFacts> = {
       value: (f) => ifTrue(f.persistent),
     },
   ],
-  async read({ host }) {
-    const bytes = await host.memory();
+  async read({ host, remember }) {
+    // The library reads nine files, so it is asked again only when a total has changed.
+    const totals = orUnknown(() =>
+      host.files.read('/proc/meminfo')?.match(/^(Mem|Swap)Total:.*/gm),
+    );
+    const bytes = await (totals ? remember(totals.join(), () => host.memory()) : host.memory());
     if (!bytes) {
       const inSys = orUnknown(() => readSys(host.files));
       const known = inSys ? { gib: null, totalBytes: null, swapBytes: null, ...inSys } : undefined;

@@ -1,4 +1,5 @@
 import { footprintOf } from '../helpers/footprint.js';
+import { startProcess } from '../helpers/processes.js';
 import { freePorts } from '../helpers/servers.js';
 import { sleep } from '../helpers/wait.js';
 import { prepareNode, watched } from './nodes.js';
@@ -15,6 +16,8 @@ export async function benchIdle(scope, results, cluster) {
     { name: 'chart', limits: {}, ...(await prepareNode(scope, cluster, asChart)) },
   ].map((way) => ({ ...way, agent: way.start() }));
   for (const { node } of ways) await watched(node);
+
+  const bare = startProcess(scope, process.execPath, ['-e', 'setInterval(() => {}, 60_000)']);
 
   const get = async (path) =>
     (await fetch(`http://${address}${path}`, { headers: { connection: 'close' } })).text();
@@ -34,6 +37,7 @@ export async function benchIdle(scope, results, cluster) {
   const before = ways.map(sample);
   await pass(MINUTES);
 
+  results.add('Private memory of bare Node.js', footprintOf(bare).memory, { unit: ' MiB' });
   for (const [index, { name, limits, ...way }] of ways.entries()) {
     const { cpu, memory, requests } = sample(way);
     const add = (what, value, limit, unit?) =>

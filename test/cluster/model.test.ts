@@ -11,6 +11,8 @@ const { test, setUp } = clusterTests();
 const STEPS = Number(process.env.MODEL_STEPS ?? 150);
 const STATUS = 'hostcaps.dev/status';
 const RACK = 'example.com/rack';
+// Shows that a config is in force even while someone else holds the rack.
+const REVISION = 'example.com/revision';
 const THEIRS = 'example.com/team';
 
 const SOURCES = {
@@ -96,7 +98,11 @@ const EVENTS = {
   },
   configChanges({ model, configs }, _, n) {
     model.rack = pick(['a', 'b', undefined], n);
-    const config = { removalGrace: '0', labels: { [RACK]: model.rack } };
+    model.labels[REVISION] = String(n);
+    const config = {
+      removalGrace: '0',
+      labels: { [RACK]: model.rack, [REVISION]: model.labels[REVISION] },
+    };
     configs.write({ 'config.yaml': JSON.stringify(config) });
   },
   someoneRemovesOurs({ model, edit }, name) {
