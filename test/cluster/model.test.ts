@@ -74,7 +74,8 @@ class Model {
       metadata.labels,
       Object.fromEntries(Object.entries(this.labels).filter(([, value]) => value)),
     );
-    const { sources, skipped } = JSON.parse(metadata.annotations[STATUS]);
+    const { sources, skipped, keys } = JSON.parse(metadata.annotations[STATUS]);
+    for (const key of Object.values(keys).flat()) assert.ok(key in metadata.labels, key);
     for (const name of NAMES.filter((each) => SOURCES[each].damage))
       assert.equal(sources[name].state, this.broken.has(name) ? 'failed' : 'ok', name);
     const conflicts = skipped.filter(({ reason }) => reason === 'conflict').map(({ key }) => key);
