@@ -47,7 +47,7 @@ alerts:
   enabled: false
   labels: {}
 
-# The pod's working set is about 23 MiB, or 36 MiB with rules.
+# The pod's working set is about 26 MiB. Rules add about 13 MiB.
 resources:
   requests:
     cpu: 5m

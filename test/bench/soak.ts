@@ -1,23 +1,41 @@
 import fs from 'node:fs';
 import { footprintOf } from '../helpers/footprint.js';
 import { temporaryFile } from '../helpers/paths.js';
-import { sleep } from '../helpers/wait.js';
+import { eventually, sleep } from '../helpers/wait.js';
 import { heartbeat, prepareNode, watched } from './nodes.js';
 
 const ROUNDS = 10;
+const WARM_ROUNDS = 2;
 const EVENTS = 1000;
 const RELOADS = 100;
 
-/** 10,000 Node events and 1,000 config reloads. The first half warms the heap; the second must be flat. */
+// Resident memory swings with garbage, so only what survives a collection shows a leak.
+const REPORT_LIVE_HEAP = `process.on('SIGUSR2', () => {
+  gc();
+  const { heapUsed, external } = process.memoryUsage();
+  console.log((heapUsed + external) / 2 ** 20);
+});`;
+
+/** 10,000 Node events and 1,000 config reloads. */
 export async function benchSoak(scope, results, cluster) {
   const config = temporaryFile(scope, '{}', 'config.yaml');
-  const { node, start } = await prepareNode(scope, cluster, { args: ['--config', config] });
+  const reporter = temporaryFile(scope, REPORT_LIVE_HEAP, 'report.cjs');
+  const { node, start } = await prepareNode(scope, cluster, {
+    args: ['--config', config],
+    env: { NODE_OPTIONS: `--expose-gc --require ${reporter}` },
+  });
   const agent = start();
   await watched(node);
+  const sample = async () => {
+    await sleep(300);
+    agent.stdout = '';
+    agent.signal('SIGUSR2');
+    return { live: Number(await eventually(() => agent.stdout)), ...footprintOf(agent) };
+  };
 
-  const samples = [];
-  let eventCpu = 0;
+  let [warm, eventCpu, peak] = [undefined, 0, 0];
   for (let round = 0; round < ROUNDS; round++) {
+    if (round === WARM_ROUNDS) warm = await sample();
     const { cpu } = footprintOf(agent);
     for (let event = 0; event < EVENTS; event++) await heartbeat(node, round * EVENTS + event);
     eventCpu += footprintOf(agent).cpu - cpu;
@@ -26,20 +44,17 @@ export async function benchSoak(scope, results, cluster) {
       agent.signal('SIGHUP');
       await sleep(25);
     }
-    await sleep(300);
-    samples.push(footprintOf(agent));
+    peak = Math.max(peak, footprintOf(agent).memory);
   }
+  const end = await sample();
 
-  const peak = (field, from) =>
-    Math.max(...samples.slice(from, from + ROUNDS / 2).map((each) => each[field]));
-  const growth = (field) => peak(field, ROUNDS / 2) - peak(field, 0);
-  const detail = samples.map(({ memory }) => memory.toFixed(0)).join(' ');
   results.add("CPU for a kubelet's status update", eventCpu / (ROUNDS * EVENTS), { unit: ' ms' });
-  results.add('Soak: growth of private memory', growth('memory'), {
-    limit: 4,
+  results.add('Soak: growth of the live heap', end.live - warm.live, {
+    limit: 2,
     unit: ' MiB',
-    detail,
+    detail: `to ${end.live.toFixed(1)} MiB`,
   });
-  results.add('Soak: growth of open files', growth('files'), { limit: 0 });
+  results.add('Soak: peak private memory', peak, { unit: ' MiB' });
+  results.add('Soak: growth of open files', end.files - warm.files, { limit: 0 });
   results.add('Soak: writes', node.writes(), { limit: 1 });
 }

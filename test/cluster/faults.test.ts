@@ -12,10 +12,12 @@ const STATUS = 'hostcaps.dev/status';
 /** `breakIt` and `mend` come either side of a change to the host, which must arrive in the end. */
 async function ridesOut(t, { breakIt, mend = (proxy) => (proxy.fault = undefined), message }) {
   const proxy = createFaultProxy(t);
-  const { node, host, start } = await setUp(t, {
+  const { node, host, once, start } = await setUp(t, {
     identity: proxy.identity,
     files: { [FILE]: 'a=1' },
   });
+  await once();
+  proxy.requests.length = 0;
   const agent = await start();
   await eventually(() => proxy.requests.some(({ verb }) => verb === 'WATCH'));
   const { [KEY]: _, ...others } = await node.labels();
@@ -89,6 +91,8 @@ test('refuses a new CA until its file has it, then follows', async (t) => {
 test('catches up with a server that was frozen', async (t) => {
   const { cluster, node, host, start } = await setUp(t, { files: { [FILE]: 'a=1' } });
   const agent = await start();
+  await node.hasLabel(KEY, '1');
+  const writes = node.writes();
   cluster.server.signal('SIGSTOP');
   try {
     host.write({ [FILE]: 'a=2' });
@@ -100,11 +104,12 @@ test('catches up with a server that was frozen', async (t) => {
   }
   await node.hasLabel(KEY, '3');
   t.true(agent.running);
-  t.true(node.writes() <= 3);
+  t.true(node.writes() - writes <= 3);
 });
 
 test('replaces a status that fills the room for annotations', async (t) => {
-  const { node, start } = await setUp(t);
+  const { node, once, start } = await setUp(t);
+  await once();
   await start();
   const [labels, status] = [await node.labels(), await node.status()];
   const keys = Array.from({ length: 10_000 }, (_, index) => `example.com/k-${index}`);

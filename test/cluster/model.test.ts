@@ -146,7 +146,7 @@ const STEP = fc.record({
 
 test(`the promises hold after each of ${STEPS} random steps`, async (t) => {
   t.timeout(60_000 + STEPS * 500);
-  const { node, host, start } = await setUp(t);
+  const { node, host, once, start } = await setUp(t);
   const configs = createHostTree(t, { 'config.yaml': 'removalGrace: 0' }, {});
   const edits = new Map();
   const edit = (key, value) => {
@@ -155,8 +155,8 @@ test(`the promises hold after each of ${STEPS} random steps`, async (t) => {
   };
   for (const { files, values } of Object.values(SOURCES)) host.write(files(values[0]));
   const args = ['--config', `${configs.root}/config.yaml`];
+  await once({ args });
   let agent = await start({ args });
-  await node.hasLabel(SOURCES.runtime.key, 'true');
   const model = new Model(await node.labels(), await node.status());
   const world = { model, node, host, configs, edit };
   model.settle();
