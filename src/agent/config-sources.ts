@@ -1,10 +1,9 @@
 import type { Config } from '../config/config.js';
 import { CONFIG_SOURCE } from '../labels/keys.js';
 import { nodeClassLabel } from '../labels/node-class.js';
-import type { NodeState, Reading, Source } from '../labels/types.js';
+import { NO_LABELS, type NodeState, type Reading, type Source } from '../labels/types.js';
 import { RuleRunner } from '../rules/runner.js';
-import { NO_LABELS } from './source-runner.js';
-import { now } from './time.js';
+import { now } from '../time.js';
 
 const EMPTY_FILE = 'the config file is empty; write {} for no settings';
 

@@ -1,9 +1,9 @@
 import { messageOf } from '../errors.js';
 import { ApiError } from '../kube/api-error.js';
 import { readWatch } from '../kube/node-watch.js';
+import { now, waitUntil } from '../time.js';
 import { NodeMissingError, Reconciler, type ReconcilerParts } from './reconciler.js';
 import { Retry } from './retry.js';
-import { now, waitUntil } from './time.js';
 import type { Vitals } from './vitals.js';
 
 /** A watch that ends sooner than this counts as a failure, so that nothing can make us spin. */

@@ -1,12 +1,12 @@
-import { isRefusal } from '../kube/api-error.js';
+import { isRefusal, refusalIn } from '../kube/api-error.js';
 import type { NodeClient } from '../kube/node-client.js';
 import type { NodeWrite } from '../kube/node-patches.js';
 import type { NodeView } from '../kube/node-view.js';
 import { TAINT_ID } from '../labels/entries.js';
 import { planNode, type Plan, type PlanInput } from '../labels/plan.js';
 import type { Change } from '../labels/types.js';
+import { now } from '../time.js';
 import { blame, type Edit } from './refusals.js';
-import { now } from './time.js';
 
 const STATUS_EDIT = 'status annotation';
 const FIRST_RETRY_MS = 5000;
@@ -58,13 +58,11 @@ export class NodeWriter {
       return this.write(input, this.plan(input));
     };
 
-    try {
-      // Asked first, so that the one write can report a refusal.
-      if (plan.liftsTaint) await this.#client.liftStartupTaint(node, { dryRun: true });
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      return withoutRefused([[editId({ id: TAINT_ID, to: undefined }), error.message]]);
-    }
+    // Asked first, so that the one write can report a refusal.
+    const refusal =
+      plan.liftsTaint && (await refusalIn(this.#client.liftStartupTaint(node, { dryRun: true })));
+    if (refusal)
+      return withoutRefused([[editId({ id: TAINT_ID, to: undefined }), refusal.message]]);
 
     try {
       const after = plan.write ? await this.#client.write(node, plan.write) : node;

@@ -6,11 +6,11 @@ import { isPaused } from '../labels/entries.js';
 import { FIELD_MANAGER } from '../labels/keys.js';
 import { leavingTimes, type Plan } from '../labels/plan.js';
 import type { Source } from '../labels/types.js';
+import { sleep } from '../time.js';
 import type { Log } from './log.js';
 import { NodeWriter } from './node-writer.js';
 import { Reporter, type Outcome } from './reporter.js';
 import type { Sources } from './sources.js';
-import { sleep } from './time.js';
 import { WriteLimit } from './write-limit.js';
 
 const MAX_STALE_WRITES = 10;

@@ -1,4 +1,4 @@
-import { isRefusal, type ApiError } from '../kube/api-error.js';
+import { refusalIn, type ApiError } from '../kube/api-error.js';
 
 /** One thing that a write would change: a label, or the status annotation. */
 export interface Edit {
@@ -20,22 +20,14 @@ export async function blame(
   const listed = edits.filter(({ label }) => label !== undefined && named.includes(label));
   if (listed.length > 0) return listed.map(({ id }) => [id, refusal.message]);
 
-  const refusalOf = (subset: readonly Edit[]) =>
-    dryRun(subset).then(
-      () => undefined,
-      (error: unknown) => {
-        if (isRefusal(error)) return error;
-        throw error;
-      },
-    );
   // A write that changes nothing is refused too: the identity lacks the right.
-  if (await refusalOf([])) return [];
+  if (await refusalIn(dryRun([]))) return [];
 
   // Edits that passed go along with each trial, which also finds one refused only in company.
   const accepted: Edit[] = [];
   const blamed: [string, string][] = [];
   const search = async (suspects: readonly Edit[]): Promise<void> => {
-    const error = await refusalOf([...accepted, ...suspects]);
+    const error = await refusalIn(dryRun([...accepted, ...suspects]));
     if (!error) accepted.push(...suspects);
     else if (suspects.length <= 1)
       blamed.push(...suspects.map(({ id }): [string, string] => [id, error.message]));

@@ -1,15 +1,13 @@
 import { DirectoryWatch } from '../host/directory-watch.js';
-import type { Reading, Source } from '../labels/types.js';
+import { NO_LABELS, type Reading, type Source } from '../labels/types.js';
 import type { Probe, ProbeInput } from '../probes/probe.js';
 import { declaredBy, takeReading } from '../probes/reading.js';
+import { now } from '../time.js';
 import { ProbeCache } from './probe-cache.js';
-import { now } from './time.js';
 
 const FIRST_RETRY_MS = 1000;
 /** Lets a writer finish, and bounds how often a busy directory is read. */
 const CHANGE_DELAY_MS = 5;
-
-export const NO_LABELS = { labels: new Map<string, string>(), unknown: [], withheld: [] };
 
 /** One probe: when it is due, and what it last said. */
 export class SourceRunner {

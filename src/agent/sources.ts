@@ -4,9 +4,9 @@ import { parseStatus } from '../labels/status.js';
 import type { KubeletReport, NodeState, Source } from '../labels/types.js';
 import { PROBES } from '../probes/list.js';
 import type { Probe, ProbeOptions } from '../probes/probe.js';
+import { now, waitUntil } from '../time.js';
 import { ConfigSources } from './config-sources.js';
 import { SourceRunner } from './source-runner.js';
-import { now, waitUntil } from './time.js';
 
 /** How long a write waits for a slow source. Usually all answer by then, and one write does. */
 const SETTLE_MS = 100;

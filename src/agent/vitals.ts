@@ -1,6 +1,6 @@
 import type { Skipped, Source } from '../labels/types.js';
+import { now } from '../time.js';
 import type { Outcome } from './reporter.js';
-import { now } from './time.js';
 
 /** Longer than any reconcile or retry takes, even against a frozen API server. */
 const STALL_MS = 10 * 60_000;

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { styleText } from 'node:util';
-import { sleep } from '../agent/time.js';
+import { sleep } from '../time.js';
 
 const STDOUT = 1;
 

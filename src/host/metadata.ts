@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { now, sleep } from '../time.js';
 import { send, UnreachableError, type Reply, type Request } from './metadata-http.js';
 
 const MAX_ATTEMPTS = 4;
@@ -148,10 +148,6 @@ export class MetadataClient {
     this.#startTimes.push(start);
     if (start > now()) await sleep(start - now());
   }
-}
-
-function now(): number {
-  return process.uptime() * 1000;
 }
 
 /** JSON.parse quotes its input in errors. */

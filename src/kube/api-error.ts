@@ -31,3 +31,11 @@ export function isRefusal(error: unknown): error is ApiError {
     error instanceof ApiError && [400, 403, 413, 422].includes(error.status) && !isStale(error)
   );
 }
+
+/** The server's refusal of a request, or undefined if it passed. Any other failure is thrown. */
+export function refusalIn(request: Promise<unknown>): Promise<ApiError | undefined> {
+  return request.then(
+    () => undefined,
+    (error: unknown) => (isRefusal(error) ? error : Promise.reject(error)),
+  );
+}

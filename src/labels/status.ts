@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.js';
 import { isOwnEntry } from './entries.js';
 import { compareText, CONFIG_SOURCE, groupOf, sortedObject } from './keys.js';
 import type { NodeClass, Skipped, SourceState } from './types.js';
@@ -30,17 +31,16 @@ export interface Status {
 
 /** The same state always gives the same text, of bounded size. */
 export function formatStatus(status: Status): string {
-  const keys = new Map<string, string[]>();
-  const values = new Map<string, string>();
-  for (const [key, { source, value }] of publishedWithinBudget(status)) {
-    append(keys, source, key);
-    if (isRecorded(key, value)) values.set(key, value);
-  }
+  const published = publishedWithinBudget(status);
+  const keys = [...groupBy(published, ([, { source }]) => source)].map(
+    ([source, entries]) => [source, entries.map(([key]) => key)] as const,
+  );
+  const values = published.flatMap(([key, { value }]) =>
+    isRecorded(key, value) ? [[key, value] as const] : [],
+  );
 
   // Each source has its own allowance, so that one that is still pending keeps its entries.
-  const skippedBySource = new Map<string, Skipped[]>();
-  for (const entry of sortSkipped(status.skipped))
-    append(skippedBySource, groupOf(entry.source), entry);
+  const skippedBySource = groupBy(sortSkipped(status.skipped), ({ source }) => groupOf(source));
   const moreSkipped = new Map(status.moreSkipped);
   for (const [source, entries] of skippedBySource) {
     const more = entries.splice(MAX_SKIPPED).length;
@@ -142,12 +142,6 @@ function publishedWithinBudget({ published }: Status) {
       sources.add(source);
       return (bytes += Buffer.byteLength(JSON.stringify(texts))) <= MAX_KEY_BYTES;
     });
-}
-
-function append<T>(groups: Map<string, T[]>, name: string, item: T): void {
-  const group = groups.get(name) ?? [];
-  group.push(item);
-  groups.set(name, group);
 }
 
 /** Plain ASCII keeps the size in bytes bounded too. */

@@ -42,6 +42,6 @@ export function digest(text: string): string {
   return fnv1a(text, { size: 64 }).toString(36).padStart(DIGEST_LENGTH, '0').slice(-DIGEST_LENGTH);
 }
 
-function trimPunctuation(text: string): string {
+export function trimPunctuation(text: string): string {
   return /[A-Za-z0-9](?:.*[A-Za-z0-9])?/.exec(text)?.[0] ?? '';
 }

@@ -55,6 +55,9 @@ export interface Reading {
   parts?: readonly (readonly [name: string, reading: Reading])[];
 }
 
+/** The rest of a reading that gives nothing. */
+export const NO_LABELS = { labels: new Map<string, string>(), unknown: [], withheld: [] };
+
 export interface Source {
   name: string;
   /** Whether this source is the one that speaks for a built-in key. */

@@ -6,11 +6,12 @@ import {
 import type { Sources } from '../agent/sources.js';
 import { messageOf, UsageError } from '../errors.js';
 import type { Fleet } from '../fleet/fleet.js';
-import { ApiError, isRefusal } from '../kube/api-error.js';
+import { ApiError, refusalIn } from '../kube/api-error.js';
 import { NodeClient } from '../kube/node-client.js';
 import { nodeNameFromCredentials } from '../kube/node-name.js';
 import type { NodeView } from '../kube/node-view.js';
 import { isPaused } from '../labels/entries.js';
+import { FIELD_MANAGER, PAUSED_ANNOTATION } from '../labels/keys.js';
 import { nfdTracking } from '../labels/nfd-tracking.js';
 import { planNode, type Plan } from '../labels/plan.js';
 import type { CommandOptions } from './command.js';
@@ -130,10 +131,7 @@ async function checkPolicy(
 ): Promise<Check> {
   const name = 'admission policy';
   const refusalOf = (entries: Plan['entries'], evictions: string[] = []) =>
-    client.write(node, { entries, evictions, status: plan.status }, { dryRun: true }).then(
-      () => undefined,
-      (error: unknown) => (isRefusal(error) ? error : Promise.reject(error)),
-    );
+    refusalIn(client.write(node, { entries, evictions, status: plan.status }, { dryRun: true }));
   const unchanged = new Map(
     [...plan.entries].filter(([id, value]) => node.entries.get(id) === value),
   );
@@ -183,14 +181,14 @@ function checkRivals(node: NodeView, plan: Plan): Check {
   );
   const overwritten = plan.changes.filter(
     ({ id, from }) =>
-      from !== undefined && node.managers.get(id)?.some((manager) => manager !== 'hostcaps'),
+      from !== undefined && node.managers.get(id)?.some((manager) => manager !== FIELD_MANAGER),
   );
   const byWhom = (id: string) => `${id} (${node.managers.get(id)?.join(', ') ?? 'no manager'})`;
   const findings = [
     contested.length + overwritten.length > 0 &&
       `others write ${abridged([...contested.map(({ key }) => key), ...overwritten.map(({ id }) => id)].map(byWhom))}`,
     nfdTracking(node.entries).length > 0 && 'Node Feature Discovery labels this Node too',
-    isPaused(node.entries) && 'hostcaps.dev/paused stops all writes',
+    isPaused(node.entries) && `${PAUSED_ANNOTATION} stops all writes`,
   ].filter(Boolean);
   const name = 'competing writers';
   if (findings.length === 0) return { name, result: 'ok', detail: 'none' };

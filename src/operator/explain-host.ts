@@ -5,7 +5,7 @@ import { CONFIG_SOURCE, groupOf, NFD_GROUP, RULE_GROUP } from '../labels/keys.js
 import type { Source } from '../labels/types.js';
 import { PROBES } from '../probes/list.js';
 import { fullKey } from '../probes/reading.js';
-import type { Rule } from '../rules/rule.js';
+import { mayGive, type Rule } from '../rules/rule.js';
 import type { CommandOptions } from './command.js';
 import { factEvidence, fileEvidence, probeEvidence, type Trace } from './evidence.js';
 import type { Explained } from './explain.js';
@@ -24,9 +24,7 @@ export async function explainOnHost(key: string, options: CommandOptions): Promi
     plan.changes.find(({ id }) => id === entryId('label', key)) ??
     plan.changes.find(({ id }) => splitId(id).key === key);
   const skips = plan.skipped.filter((entry) => entry.key === key);
-  const mentioning = rules.findLast(
-    (rule) => rule.labelKeys?.includes(key) ?? rule.literals.includes(key),
-  );
+  const mentioning = rules.findLast((rule) => mayGive(rule, key));
   const name =
     change?.source ??
     skips[0]?.source ??

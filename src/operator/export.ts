@@ -2,13 +2,14 @@ import { makeReport } from '../cli/report.js';
 import { loadSettings } from '../cli/settings.js';
 import { loadSnapshot } from '../cli/snapshot.js';
 import { UsageError } from '../errors.js';
+import { groupBy } from '../group-by.js';
 import { ofKind } from '../labels/entries.js';
 import { compareText, sortedObject } from '../labels/keys.js';
 import { keyProblem, valueProblem } from '../labels/syntax.js';
 import type { Labels } from '../labels/types.js';
 import type { Command, CommandOptions } from './command.js';
 import { TARGETS, type Target } from './export-targets.js';
-import { abridged, groupBy, show, warn } from './output.js';
+import { abridged, show, warn } from './output.js';
 
 type Host = { name: string; labels: Labels };
 

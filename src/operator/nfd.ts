@@ -4,6 +4,8 @@ import type { Fleet } from '../fleet/fleet.js';
 import { findNfdMasters } from '../fleet/nfd-master.js';
 import { changeNodes, eachNode, mapNodes, type FleetNode } from '../fleet/nodes.js';
 import { findDependents } from '../fleet/workloads.js';
+import { groupBy } from '../group-by.js';
+import { entryId } from '../labels/entries.js';
 import { compareText, NFD_FEATURES_SOURCE } from '../labels/keys.js';
 import { formatNfdTracking, nfdTracking } from '../labels/nfd-tracking.js';
 import type { Command } from './command.js';
@@ -14,7 +16,7 @@ import {
   reportFailures,
   selectionOf,
 } from './open-fleet.js';
-import { abridged, groupBy, show, warn } from './output.js';
+import { abridged, show, warn } from './output.js';
 
 /** Sorts NFD's labels on one Node by what the agent there has said of them. */
 function compare({ view, owned }: FleetNode) {
@@ -135,7 +137,7 @@ async function handOver(
   const isNfd = ({ manager = '' }: V1ManagedFieldsEntry) =>
     /nfd|node-feature-discovery/.test(manager) ||
     tracking.some(([annotation]) =>
-      view.managers.get(`annotation:${annotation}`)?.includes(manager),
+      view.managers.get(entryId('annotation', annotation))?.includes(manager),
     );
 
   const managedFields = structuredClone(raw.metadata?.managedFields ?? []);

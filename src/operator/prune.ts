@@ -1,4 +1,3 @@
-import { sleep } from '../agent/time.js';
 import { diffLines } from '../cli/diff.js';
 import { counted, paint } from '../cli/terminal.js';
 import { messageOf } from '../errors.js';
@@ -14,6 +13,7 @@ import { findDependents, livePods } from '../fleet/workloads.js';
 import { NodeClient } from '../kube/node-client.js';
 import { isPaused, STATUS_ID } from '../labels/entries.js';
 import { compareText } from '../labels/keys.js';
+import { sleep } from '../time.js';
 import type { Command } from './command.js';
 import { dependentsTable, explicitSelectionOf, openFleet, reportFailures } from './open-fleet.js';
 import { abridged, show, warn } from './output.js';

@@ -1,11 +1,13 @@
 import { counted, table } from '../cli/terminal.js';
 import { labelledHandlers } from '../fleet/handlers.js';
 import { eachNode, mapNodes, type FleetNode } from '../fleet/nodes.js';
+import { groupBy } from '../group-by.js';
 import { entryId, isPaused } from '../labels/entries.js';
+import { DOMAIN, GATE_CONDITION } from '../labels/keys.js';
 import { statusProblem } from '../labels/status.js';
 import type { Command } from './command.js';
 import { openFleet, selectionOf } from './open-fleet.js';
-import { abridged, groupBy, show } from './output.js';
+import { abridged, show } from './output.js';
 
 const UNREADABLE = {
   missing: ['no-agent', 'it has no status annotation'],
@@ -58,7 +60,7 @@ export const status: Command = async (options) => {
 
 function summarise(node: FleetNode) {
   const { view, owned } = node;
-  const label = (name: string) => view.entries.get(`hostcaps.dev/${name}`);
+  const label = (name: string) => view.entries.get(`${DOMAIN}/${name}`);
   const unreadable = statusProblem(view.status);
   const { states, skipped, gate } = owned.status;
   const problems = unreadable
@@ -70,7 +72,7 @@ function summarise(node: FleetNode) {
         ...skipped
           .filter(({ reason }) => ['conflict', 'refused', 'unconfirmed'].includes(reason))
           .map(({ kind, key, reason, message }) => [reason, `${entryId(kind, key)}: ${message}`]),
-        ...(gate && gate !== 'True' ? [['gate-shut', `HostCapabilitiesReady is ${gate}`]] : []),
+        ...(gate && gate !== 'True' ? [['gate-shut', `${GATE_CONDITION} is ${gate}`]] : []),
       ];
   return {
     name: view.name,

@@ -24,3 +24,8 @@ export interface Rule {
   /** Throws if an expression fails or runs too long. */
   run(bindings: Bindings): RuleResult;
 }
+
+/** A rule that computes its keys may give any that it mentions. */
+export function mayGive({ labelKeys, literals }: Rule, key: string): boolean {
+  return (labelKeys ?? literals).includes(key);
+}

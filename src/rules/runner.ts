@@ -2,15 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../errors.js';
 import { provesAbsence } from '../labels/evidence.js';
 import { RULE_GROUP } from '../labels/keys.js';
-import type { NodeState, Reading, Source } from '../labels/types.js';
+import { NO_LABELS, type NodeState, type Reading, type Source } from '../labels/types.js';
 import { toBinding } from './bindings.js';
 import { labelsBeforeRules } from './labels-before.js';
-import type { Bindings, Rule } from './rule.js';
+import { mayGive, type Bindings, type Rule } from './rule.js';
 import { vocabulary } from './vocabulary.js';
 
 /** A busy machine can make a sound rule time out, so a failure is not kept for good. */
 const RETRY_FAILURE_MS = 10 * 60_000;
-const NOTHING = { labels: new Map<string, string>(), unknown: [], withheld: [] };
 
 type Facts = Record<string, unknown>;
 
@@ -75,7 +74,7 @@ export class RuleRunner {
       const read = fact === undefined ? facts : { [fact]: facts[fact] };
       const unknown = Object.keys(read).find((name) => read[name] === null);
       if (unknown)
-        return { ...NOTHING, state: 'unavailable', error: `${source}.${unknown} is unknown` };
+        return { ...NO_LABELS, state: 'unavailable', error: `${source}.${unknown} is unknown` };
       inputs[source] = { ...inputs[source], ...read };
     }
 
@@ -96,9 +95,9 @@ export class RuleRunner {
 function runCaught(rule: Rule, bindings: Bindings): Reading {
   try {
     const { matched, ...given } = rule.run(bindings);
-    return { ...NOTHING, state: 'ok', facts: { matched }, ...given };
+    return { ...NO_LABELS, state: 'ok', facts: { matched }, ...given };
   } catch (error) {
-    return { ...NOTHING, state: 'failed', error: messageOf(error) };
+    return { ...NO_LABELS, state: 'failed', error: messageOf(error) };
   }
 }
 
@@ -118,11 +117,9 @@ function neededSources(
       return sources.filter((source) => source.name === name).map((source) => [source]);
     if (fact === 'ephemeralStorageBytes') return [];
     return rule.literals.flatMap((key) => {
-      const mayGive = (index: number) =>
-        rules[index]?.labelKeys?.includes(key) ?? rules[index]?.literals.includes(key);
       const givers = [
         ...sources.filter((source) => source.declares(key)),
-        ...done.filter((_, index) => mayGive(index)),
+        ...done.filter((_, index) => rules[index] && mayGive(rules[index], key)),
       ];
       return givers.map((source): [Source, string] => [source, key]);
     });
@@ -140,7 +137,7 @@ function whyUnknown(needed: readonly [Source, key?: string][]): Reading | undefi
       continue;
     const isOff = reading?.state === 'disabled';
     return {
-      ...NOTHING,
+      ...NO_LABELS,
       state: isOff ? 'disabled' : 'unavailable',
       error: `it reads ${name}, which ${isOff ? 'is disabled' : 'cannot tell'}`,
     };

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { now } from '../../src/agent/time.js';
+import { now } from '../../src/time.js';
 import { Vitals } from '../../src/agent/vitals.js';
 
 const MINUTE = 60_000;

@@ -1,4 +1,5 @@
 // https://docs.openstack.org/nova/latest/user/metadata.html
+import { trimPunctuation } from '../../labels/syntax.js';
 import { LINK_LOCAL_IPV6_ORIGIN, LINK_LOCAL_ORIGIN, type CloudProvider } from './provider.js';
 
 const PRODUCTS = ['openstack nova', 'openstack compute'];
@@ -19,11 +20,10 @@ export const openstack: CloudProvider = {
   // The EC2 paths, since meta_data.json lacks the flavor and holds a random seed.
   ask: (client) => ({
     instanceType: client.get('/latest/meta-data/instance-type'),
-    zone: client.get('/latest/meta-data/placement/availability-zone').then((zone) =>
-      // As the controller cleans it.
-      /[A-Za-z0-9](?:.*[A-Za-z0-9])?/
-        .exec(zone?.replaceAll(/[^\w.-]+/g, '-') ?? '')?.[0]
-        .slice(0, 63),
+    zone: client.get('/latest/meta-data/placement/availability-zone').then(
+      (zone) =>
+        // As the controller cleans it.
+        trimPunctuation(zone?.replaceAll(/[^\w.-]+/g, '-') ?? '').slice(0, 63) || undefined,
     ),
   }),
 };
