@@ -25,6 +25,11 @@ admissionPolicy:
   extraKeys: []
   extraDomains: []
 
+# Installs the CRDs NodeFeatureRule and NodeFeature for config.nfd.objects, unless the cluster has them.
+# They and their objects stay when this is turned off or the chart is uninstalled.
+nfdCrds:
+  enabled: false
+
 # The container runtime's socket, such as /run/containerd/containerd.sock. It amounts to root.
 criSocket: ''
 # More host directories to mount read-only, such as /opt. Each must exist on every node.

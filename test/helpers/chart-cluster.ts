@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import ava from 'ava';
 import { loadAll } from 'js-yaml';
 import { createApiClient } from './api-client.js';
-import { CHART, renderChart } from './chart.js';
+import { CHART, helmOn, renderChart } from './chart.js';
 import { CLUSTER } from './cluster-tests.js';
 import { startControlPlane } from './control-plane.js';
 import { testIf } from './requires.js';
@@ -88,5 +88,6 @@ export function chartTests() {
     await install(t, values);
     return placePod(t, cluster);
   }
-  return { test: testIf(CLUSTER, CHART).serial, setUp, install };
+  const helm = helmOn(() => cluster.adminKubeconfig);
+  return { test: testIf(CLUSTER, CHART).serial, setUp, install, helm, cluster: () => cluster };
 }

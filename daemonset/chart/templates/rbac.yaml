@@ -15,6 +15,11 @@ rules:
   - apiGroups: [""]
     resources: [nodes/status]
     verbs: [patch]
+  {{- if ((.Values.config | default dict).nfd | default dict).objects }}
+  - apiGroups: [nfd.k8s-sigs.io]
+    resources: [nodefeaturerules, nodefeatures]
+    verbs: [list, watch]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
