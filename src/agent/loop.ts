@@ -1,15 +1,11 @@
 import { messageOf } from '../model/errors.js';
-import { ApiError } from '../kube/api-error.js';
-import { readWatch } from '../kube/node-watch.js';
-import { now, waitUntil } from '../host/clock.js';
+import { listAndWatch } from '../kube/list-and-watch.js';
+import { waitUntil } from '../host/clock.js';
 import { NodeMissingError } from '../kube/node-mirror.js';
 import { Reconciler, type ReconcilerParts } from './reconciler.js';
 import { Retry } from './retry.js';
 import type { Vitals } from './health/vitals.js';
 import { ForeignNodeError } from './own-node.js';
-
-/** A watch that ends sooner than this counts as a failure, so that nothing can make us spin. */
-const HEALTHY_WATCH_MS = 5000;
 
 /** Keeps the Node true until the process ends. The mirror has been read, at `resourceVersion`. */
 export async function keepNodeTrue(
@@ -20,7 +16,7 @@ export async function keepNodeTrue(
   const { mirror, scheduler, log } = parts;
   const reconciler = new Reconciler(parts);
   const retry = new Retry('update the Node', log);
-  let watching: Promise<never> | undefined;
+  let watching: Promise<void> | undefined;
   /** Why the Node cannot be written until it changes, if it cannot. */
   let waitingFor: string | undefined;
 
@@ -52,34 +48,16 @@ export async function keepNodeTrue(
   }
 }
 
-async function follow(
-  { mirror, log }: ReconcilerParts,
-  vitals: Vitals,
-  from: string,
-): Promise<never> {
+function follow({ mirror, log }: ReconcilerParts, vitals: Vitals, from: string): Promise<void> {
   const retry = new Retry('watch the Node', log);
-  let resourceVersion: string | undefined = from;
   log('info', 'watching the Node', { node: mirror.client.name });
-  for (;;) {
-    const started = now();
-    const lasted = () => now() - started >= HEALTHY_WATCH_MS;
-    let healthy: NodeJS.Timeout | undefined;
-    try {
-      resourceVersion ??= await mirror.read();
-      const stream = await mirror.client.openWatch(resourceVersion);
-      vitals.watchStatus(undefined);
-      healthy = setTimeout(() => retry.succeeded(), HEALTHY_WATCH_MS);
-      resourceVersion = await readWatch(stream, resourceVersion, (sighting) =>
-        mirror.update(sighting),
-      );
-      if (!lasted()) throw new Error('the server ended the watch at once');
-    } catch (error) {
-      clearTimeout(healthy);
-      resourceVersion = undefined;
-      const isRoutineExpiry = error instanceof ApiError && error.status === 410 && lasted();
-      if (isRoutineExpiry) continue;
+  return listAndWatch(mirror, {
+    from,
+    onOpen: () => vitals.watchStatus(undefined),
+    onHealthy: () => retry.succeeded(),
+    onFailure(error) {
       vitals.watchStatus(messageOf(error));
-      await retry.afterFailure(error);
-    }
-  }
+      return retry.afterFailure(error);
+    },
+  });
 }

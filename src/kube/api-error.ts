@@ -21,6 +21,13 @@ export class ApiError extends Error {
   }
 }
 
+/** Something answered, and we cannot use what it sent. */
+export class BadReplyError extends Error {
+  constructor(why: string) {
+    super(`cannot use the API server's reply: ${why}`);
+  }
+}
+
 /** The Node changed, went or was re-created after we read it. A JSON patch that no longer fits gets the generic text. */
 export function isStale(error: unknown): boolean {
   if (!(error instanceof ApiError)) return false;

@@ -4,7 +4,7 @@ import type { V1Status } from '@kubernetes/client-node';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf } from '../model/errors.js';
 import { toJson } from '../model/text.js';
-import { ApiError } from './api-error.js';
+import { ApiError, BadReplyError } from './api-error.js';
 import type { Credentials } from './credentials.js';
 
 // Above the 10 s that an admission webhook gets by default.
@@ -45,15 +45,16 @@ export class Connection {
   }
 
   requestText(request: ApiRequest): Promise<string> {
-    return this.#exchange(request, readBody);
+    return this.exchange(request, readBody);
   }
 
   /** The deadline covers only the headers; the caller times the rest. */
   stream(request: ApiRequest): Promise<http.IncomingMessage> {
-    return this.#exchange(request, (response) => Promise.resolve(response));
+    return this.exchange(request, (response) => Promise.resolve(response));
   }
 
-  async #exchange<Result>(
+  /** The deadline covers `consume`, which is called again if the request is. */
+  async exchange<Result>(
     request: ApiRequest,
     consume: (response: http.IncomingMessage) => Promise<Result>,
   ) {
@@ -93,6 +94,7 @@ export class Connection {
     } catch (error) {
       if (error instanceof ApiError || server === undefined) throw error;
       outgoing?.destroy();
+      if (error instanceof BadReplyError) throw error;
       const reset = ['ECONNRESET', 'EPIPE'].includes((error as NodeJS.ErrnoException).code ?? '');
       throw new TransportError(server, error, reset && outgoing?.reusedSocket);
     } finally {

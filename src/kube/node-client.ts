@@ -1,6 +1,7 @@
-import type { CoreV1Event, V1Node, V1NodeList } from '@kubernetes/client-node';
+import type { CoreV1Event, V1Node } from '@kubernetes/client-node';
 import { FIELD_MANAGER } from '../model/keys.js';
 import { printable } from '../model/text.js';
+import { Collection } from './collection.js';
 import type { Connection } from './connection.js';
 import {
   applicationOf,
@@ -23,26 +24,23 @@ export interface Sighting {
 /** Every request that the agent makes about its one Node. */
 export class NodeClient {
   readonly name: string;
+  /** Holds this Node alone. */
+  readonly collection: Collection<V1Node>;
   readonly #connection: Connection;
 
   constructor(connection: Connection, name: string) {
     this.#connection = connection;
     this.name = name;
+    this.collection = new Collection(connection, '/api/v1/nodes', {
+      fieldSelector: `metadata.name=${name}`,
+    });
   }
 
   /** A list, because it gives a version to watch from even when the Node is missing. */
   async read(): Promise<Sighting> {
-    const { items, metadata } = await this.#connection.request<V1NodeList>(this.#selection());
-    return {
-      node: items[0] && toNodeView(items[0]),
-      resourceVersion: metadata?.resourceVersion ?? '',
-    };
-  }
-
-  openWatch(resourceVersion: string) {
-    return this.#connection.stream(
-      this.#selection({ watch: '1', allowWatchBookmarks: 'true', resourceVersion }),
-    );
+    const { collected, resourceVersion } = await this.collection.list(() => new Set<V1Node>());
+    const [node] = collected;
+    return { node: node && toNodeView(node), resourceVersion };
   }
 
   /**
@@ -117,12 +115,5 @@ export class NodeClient {
       path: '/api/v1/namespaces/default/events',
       body: event,
     });
-  }
-
-  #selection(query?: Record<string, string>) {
-    return {
-      path: '/api/v1/nodes',
-      query: { fieldSelector: `metadata.name=${this.name}`, ...query },
-    };
   }
 }

@@ -1,6 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { V1Node } from '@kubernetes/client-node';
+import type { Collection } from './collection.js';
+import type { Mirror } from './list-and-watch.js';
 import type { NodeClient, Sighting } from './node-client.js';
-import type { NodeView } from './node-view.js';
+import { toNodeView, type NodeView } from './node-view.js';
+import type { ObjectChange } from './watch-stream.js';
 
 export class NodeMissingError extends Error {
   constructor(name: string) {
@@ -9,7 +13,7 @@ export class NodeMissingError extends Error {
 }
 
 /** The newest that we know of the Node, from reads, the watch and the replies to our writes. */
-export class NodeMirror {
+export class NodeMirror implements Mirror<V1Node> {
   readonly client: NodeClient;
   /** Called when something that the agent cares about changes; a kubelet's heartbeat is not that. */
   onChange: (() => void) | undefined;
@@ -19,6 +23,10 @@ export class NodeMirror {
 
   constructor(client: NodeClient) {
     this.client = client;
+  }
+
+  get collection(): Collection<V1Node> {
+    return this.client.collection;
   }
 
   get node(): NodeView | undefined {
@@ -35,6 +43,10 @@ export class NodeMirror {
     const sighting = await this.client.read();
     this.#replace(sighting);
     return sighting.resourceVersion;
+  }
+
+  apply({ object, isDeleted, resourceVersion }: ObjectChange<V1Node>): void {
+    this.update({ node: isDeleted ? undefined : toNodeView(object), resourceVersion });
   }
 
   /** The watch can trail a read or a write, so an older sighting is dropped. */

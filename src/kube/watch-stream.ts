@@ -1,23 +1,25 @@
 import type { Readable } from 'node:stream';
-import type { V1Node, V1Status } from '@kubernetes/client-node';
+import type { KubernetesObject, V1Status } from '@kubernetes/client-node';
 import { ApiError } from './api-error.js';
-import type { Sighting } from './node-client.js';
-import { toNodeView } from './node-view.js';
+import { requireObjectSize } from './list-stream.js';
 
-// The server sends a bookmark about once a minute, but not while no Node at all changes.
-const SILENCE_LIMIT_MS = 100_000;
+export interface ObjectChange<Item> {
+  object: Item;
+  isDeleted: boolean;
+  resourceVersion: string;
+}
 
-type WatchEvent =
-  | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: V1Node }
+type WatchEvent<Item> =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: Item }
   | { type: 'ERROR'; object: V1Status };
 
-/** Follows the Node until the watch ends or goes silent, and returns the version to resume from. */
-export async function readWatch(
+/** Reads a watch until it ends or goes silent, and returns the version to resume from. */
+export async function readWatch<Item extends KubernetesObject>(
   stream: Readable,
   from: string,
-  onChange: (sighting: Sighting) => void,
-  silenceLimit = SILENCE_LIMIT_MS,
-) {
+  onChange: (change: ObjectChange<Item>) => void,
+  silenceLimit: number,
+): Promise<string> {
   // Only a new watch can tell a quiet cluster from a dead connection.
   const silent = new Error('silent');
   const silence = setTimeout(() => stream.destroy(silent), silenceLimit);
@@ -26,16 +28,17 @@ export async function readWatch(
   try {
     for await (const chunk of stream.setEncoding('utf8') as AsyncIterable<string>) {
       silence.refresh();
-      // Joining first would copy a large Node once for each of its chunks.
+      // Joining first would copy a large object once for each of its chunks.
       const lines = chunk.split('\n');
       lines[0] = unfinished + lines[0];
       unfinished = lines.pop() ?? '';
+      requireObjectSize(unfinished.length);
       for (const line of lines) {
-        const { type, object } = JSON.parse(line) as WatchEvent;
+        const { type, object } = JSON.parse(line) as WatchEvent<Item>;
         if (type === 'ERROR') throw new ApiError(object.code ?? 500, object);
         resourceVersion = object.metadata?.resourceVersion ?? resourceVersion;
         if (type === 'BOOKMARK') continue;
-        onChange({ node: type === 'DELETED' ? undefined : toNodeView(object), resourceVersion });
+        onChange({ object, isDeleted: type === 'DELETED', resourceVersion });
       }
     }
     return resourceVersion;

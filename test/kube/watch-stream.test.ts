@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import test from 'ava';
-import { readWatch } from '../../src/kube/node-watch.js';
+import { readWatch } from '../../src/kube/watch-stream.js';
 import { startHttpServer } from '../helpers/servers.js';
 
 const BOOKMARK = '{"type":"BOOKMARK","object":{"metadata":{"resourceVersion":"7"}}}\n';
