@@ -1,7 +1,7 @@
 import { isRefusal, isStale, isTooLarge, refusalIn, type ApiError } from '../kube/api-error.js';
 import type { NodeMirror } from '../kube/node-mirror.js';
 import type { NodeView } from '../kube/node-view.js';
-import { isOwnEntry } from '../model/entries.js';
+import { isInSpec, isOwnEntry } from '../model/entries.js';
 import type { Log } from '../model/log.js';
 import type { History, Plan } from '../plan/evaluate.js';
 import { MAX_ENTRY_BYTES, sizeOfEntries, STRETCH_FOR_VALUES } from '../plan/size.js';
@@ -55,6 +55,7 @@ export class NodeWriter {
 
   /** Plans again for as long as the Node changes under it or the server refuses something new. */
   async update(planner: Planner): Promise<Outcome> {
+    let hasChangedSpec = false;
     for (let staleWrites = 0; ;) {
       const before = this.#mirror.requireNode();
       const plan = planner.plan(before, {
@@ -68,10 +69,15 @@ export class NodeWriter {
       try {
         const node = await this.#send(requests, before, plan);
         if (!node) continue;
+        // The record of a taint that has changed or gone is put right only afterwards.
+        if (!hasChangedSpec && requests.length > 0 && plan.changes.some(({ id }) => isInSpec(id))) {
+          hasChangedSpec = true;
+          continue;
+        }
         this.#unexplained = 0;
         this.blamer.keepOnly(this.refusals);
         this.reporter.logFindings(node, plan, this.refusals);
-        return { plan, node, hasWritten: requests.length > 0 };
+        return { plan, node, hasWritten: hasChangedSpec || requests.length > 0 };
       } catch (error) {
         if (!isStale(error) || ++staleWrites >= MAX_STALE_WRITES) throw error;
         await this.#mirror.read();

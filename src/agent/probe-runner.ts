@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { now } from '../host/clock.js';
 import { DirectoryWatch } from '../host/directory-watch.js';
 import { ProbeCache } from '../probes/cache.js';
+import type { Demand } from '../probes/demand.js';
 import type { Probe, ProbeInput } from '../probes/probe.js';
 import { takeReading, type Reading } from '../probes/reading.js';
 
@@ -21,19 +22,30 @@ export class ProbeRunner {
   lastVia: string | undefined;
   dueAt: number;
   running: { since: number; done: Promise<void> } | undefined;
-  readonly #cache = new ProbeCache();
+  #cache = new ProbeCache();
+  #demand: Demand;
+  /** What was asked of the last reading. */
+  #demandMet: Demand | undefined;
   readonly #watch: DirectoryWatch;
   readonly #wake: () => void;
   #failures = 0;
 
   /** `wake` is called when there is a new reading, or the probe has fallen due early. */
-  constructor(probe: Probe, wake: () => void) {
+  constructor(probe: Probe, demand: Demand, wake: () => void) {
     this.probe = probe;
+    this.#demand = demand;
     this.dueAt = 0;
     this.#wake = wake;
     this.#watch = new DirectoryWatch(() => {
       if (this.readBy(now() + CHANGE_DELAY_MS)) wake();
     });
+  }
+
+  /** Makes the probe due at once, if that is not what was asked of it before. */
+  ask(demand: Demand): void {
+    if (isDeepStrictEqual(demand, this.#demand)) return;
+    [this.#demand, this.#cache] = [demand, new ProbeCache()];
+    this.readBy(0);
   }
 
   /** Returns whether that is sooner than it was due. */
@@ -43,7 +55,10 @@ export class ProbeRunner {
     return isSooner;
   }
 
-  start(input: Promise<Omit<ProbeInput, 'remember' | 'readAgain'>>, interval: number): void {
+  start(
+    input: Promise<Omit<ProbeInput, 'remember' | 'readAgain' | 'demand'>>,
+    interval: number,
+  ): void {
     const since = now();
     this.dueAt = Infinity;
     const done = input
@@ -60,13 +75,21 @@ export class ProbeRunner {
     this.#watch.close();
   }
 
-  async #read(input: Omit<ProbeInput, 'remember' | 'readAgain'>): Promise<Reading> {
-    if (this.probe.readOnce && this.reading?.state === 'ok') return this.reading;
+  async #read(input: Omit<ProbeInput, 'remember' | 'readAgain' | 'demand'>): Promise<Reading> {
+    const demand = this.#demand;
+    if (this.probe.readOnce && this.reading?.state === 'ok' && this.#demandMet === demand)
+      return this.reading;
+    this.#demandMet = demand;
     const readAgain: ProbeInput['readAgain'] = ({ onChangeIn, at = Infinity }) => {
       if (onChangeIn) this.#watch.follow(onChangeIn);
       this.readBy(now() + at - Date.now());
     };
-    return takeReading(this.probe, { ...input, readAgain, remember: this.#cache.nextRound() });
+    return takeReading(this.probe, {
+      ...input,
+      demand,
+      readAgain,
+      remember: this.#cache.nextRound(),
+    });
   }
 
   #record(reading: Reading, interval: number): void {

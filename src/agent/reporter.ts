@@ -1,11 +1,11 @@
 import type { NodeClient } from '../kube/node-client.js';
 import type { NodeView } from '../kube/node-view.js';
-import { entryId, type Change } from '../model/entries.js';
+import type { Change } from '../model/entries.js';
 import { ENTRY_KINDS } from '../model/entry-kinds.js';
 import { messageOf } from '../model/errors.js';
 import { FIELD_MANAGER, PAUSED_ANNOTATION } from '../model/keys.js';
 import type { Log, LogLevel } from '../model/log.js';
-import type { Skipped } from '../model/skipped.js';
+import { idOfSkipped, type Skipped } from '../model/skipped.js';
 import type { Source } from '../model/source.js';
 import type { Plan } from '../plan/evaluate.js';
 import { parseStatus } from '../plan/status.js';
@@ -137,7 +137,7 @@ function warnings(
     stored.skipped.filter(
       (entry) =>
         entry.reason === reason &&
-        !old.skipped.some((e) => e.key === entry.key && e.reason === reason),
+        !old.skipped.some((e) => idOfSkipped(e) === idOfSkipped(entry) && e.reason === reason),
     );
   const refusalOf = (id: string) =>
     [...refusals].find(([change]) => change === `${id}-` || change.startsWith(`${id}=`))?.[1];
@@ -158,8 +158,7 @@ function warnings(
     [
       'LabelRefused',
       newlySkipped('refused').map(
-        ({ key, kind, message }) =>
-          `${entryId(kind, key)}: ${message}: ${refusalOf(entryId(kind, key))}`,
+        (entry) => `${idOfSkipped(entry)}: ${entry.message}: ${refusalOf(idOfSkipped(entry))}`,
       ),
     ],
     [

@@ -5,9 +5,9 @@ import { readMachineIds } from '../host/identity.js';
 import type { NodeView } from '../kube/node-view.js';
 import type { MachineIds } from '../model/node.js';
 import { nodeContextFor } from '../plan/node-context.js';
-import { probesToRead } from '../plan/sources.js';
+import { probesToRead } from '../plan/probing.js';
 import type { ProbeSettings } from '../probes/read-host.js';
-import { soundFacts, type HostFacts } from '../probes/reading.js';
+import { soundFacts, type HostFacts, type Reading } from '../probes/reading.js';
 import { ProbeRunner } from './probe-runner.js';
 
 /** How long a write waits for a slow probe. Usually all answer by then, and one write does. */
@@ -20,6 +20,8 @@ export class Scheduler {
   config: Config;
   readonly #settings: ProbeSettings;
   #runners: ProbeRunner[] = [];
+  /** The readings that come from the cluster and not from a probe. */
+  readonly #supplied = new Map<string, Reading>();
   #node: NodeView | undefined;
   #nodeFingerprint: string | undefined;
 
@@ -31,22 +33,24 @@ export class Scheduler {
 
   /** Every probe is read again under the new config. */
   reconfigure(config: Config): void {
-    const earlier = this.#runners;
     this.config = config;
-    this.#runners = probesToRead(config).map(
-      (probe) =>
-        earlier.find((runner) => runner.probe === probe) ??
-        new ProbeRunner(probe, () => this.onChange?.()),
-    );
-    for (const runner of earlier) if (!this.#runners.includes(runner)) runner.stop();
+    this.#arrange();
     this.readAgainBy(now());
     this.onChange?.();
   }
 
+  /** Takes a reading of the cluster's objects. With none, it is pending again. */
+  supply(name: string, reading: Reading | undefined): void {
+    if (reading) this.#supplied.set(name, reading);
+    else this.#supplied.delete(name);
+    this.#arrange();
+    this.onChange?.();
+  }
+
   get facts(): HostFacts {
-    return new Map(
-      this.#runners.flatMap(({ probe, reading }) => (reading ? [[probe.name, reading]] : [])),
-    );
+    const facts = new Map(this.#supplied);
+    for (const { probe, reading } of this.#runners) if (reading) facts.set(probe.name, reading);
+    return facts;
   }
 
   /** How long each probe's last reading took, in milliseconds. */
@@ -88,6 +92,9 @@ export class Scheduler {
       if (runner.dueAt > time) continue;
       host ??= new Host(this.#settings.host);
       runner.start(this.#inputFor(runner, host), this.config.interval);
+      // These come later in the list, and wait for it.
+      for (const other of this.#runners)
+        if (other.probe.needs?.includes(runner.probe.name)) other.readBy(0);
     }
   }
 
@@ -98,6 +105,17 @@ export class Scheduler {
     const deadline = Math.max(...running.map(({ since }) => since)) + SETTLE_MS;
     const fresh = running.filter(({ since }) => since + SETTLE_MS > now());
     await waitUntil(deadline, Promise.all(fresh.map(({ done }) => done)));
+  }
+
+  /** Keeps a runner for each probe that is needed now, and for no other. */
+  #arrange(): void {
+    const earlier = this.#runners;
+    this.#runners = probesToRead(this.config, this.#supplied).map(({ probe, demand }) => {
+      const runner = earlier.find((each) => each.probe === probe);
+      runner?.ask(demand);
+      return runner ?? new ProbeRunner(probe, demand, () => this.onChange?.());
+    });
+    for (const runner of earlier) if (!this.#runners.includes(runner)) runner.stop();
   }
 
   #ready(): ProbeRunner[] {

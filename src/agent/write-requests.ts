@@ -1,8 +1,7 @@
 // Turns a plan into the requests that carry it out.
 import type { NodeClient } from '../kube/node-client.js';
 import type { NodeView } from '../kube/node-view.js';
-import { splitId, type Change } from '../model/entries.js';
-import { ENTRY_KINDS } from '../model/entry-kinds.js';
+import { isInSpec, type Change } from '../model/entries.js';
 import type { Plan } from '../plan/evaluate.js';
 import { isAppliedIn } from '../plan/ownership.js';
 import { editId, type Edit } from './refusals.js';
@@ -19,7 +18,10 @@ export interface WriteRequest {
   dryRun: (edits: readonly Edit[]) => Promise<unknown>;
 }
 
-/** The spec changes last, so that pods arrive at a Node that has its labels. */
+/**
+ * The spec changes last, so that pods arrive at a Node that has its labels, and so that a taint is
+ * on record as ours before it is added.
+ */
 export function requestsFor(
   client: NodeClient,
   node: NodeView,
@@ -44,10 +46,12 @@ export function applyRequest(
   { status }: { status: string | undefined } = plan,
 ): WriteRequest {
   const { entries, evictions } = plan;
-  const changes = plan.changes.filter((change) => !isInSpec(change));
+  const changes = plan.changes.filter(({ id }) => !isInSpec(id));
   // Becoming the manager of an entry that keeps its value can be refused too.
   const claims = [...entries]
-    .filter(([id, to]) => node.entries.get(id) === to && !isAppliedIn(node.managers, id))
+    .filter(
+      ([id, to]) => node.entries.get(id) === to && !isInSpec(id) && !isAppliedIn(node.managers, id),
+    )
     .map(([id, to]) => ({ id, to }));
   const edits = editsOf([...changes, ...claims]);
   if (status !== node.status) edits.unshift(STATUS_EDIT);
@@ -77,23 +81,20 @@ export function applyRequest(
 }
 
 function specRequest(client: NodeClient, node: NodeView, plan: Plan): WriteRequest {
-  const changes = plan.changes.filter(isInSpec);
-  const idsOf = (chosen: readonly Edit[]) => chosen.flatMap(({ entry }) => entry ?? []);
+  const changes = plan.changes.filter(({ id }) => isInSpec(id));
+  const among = (chosen: readonly Edit[]) =>
+    changes.filter(({ id }) => chosen.some(({ entry }) => entry === id));
   const edits = editsOf(changes);
   return {
     changes,
     edits,
-    send: (current, chosen = edits) => client.removeFromSpec(current, idsOf(chosen)),
+    send: (current, chosen = edits) => client.editSpec(current, among(chosen)),
     // Lacking the right to patch the spec costs only these edits, so no edits means no request.
     dryRun: async (chosen) =>
-      chosen.length > 0 && client.removeFromSpec(node, idsOf(chosen), { dryRun: true }),
+      chosen.length > 0 && client.editSpec(node, among(chosen), { dryRun: true }),
   };
 }
 
 export function editsOf(changes: readonly Pick<Change, 'id' | 'to'>[]): Edit[] {
   return changes.map((change) => ({ id: editId(change), entry: change.id }));
-}
-
-function isInSpec({ id }: Change): boolean {
-  return ENTRY_KINDS[splitId(id).kind].section === 'spec';
 }

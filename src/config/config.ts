@@ -2,6 +2,7 @@ import type { Labels } from '../model/entries.js';
 import type { NodeClass } from '../model/node.js';
 import type { Requirement } from '../model/selector.js';
 import type { NfdMapping } from '../nfd/mapping.js';
+import type { NfdObjects } from '../nfd/objects/objects.js';
 import type { Rule } from '../rules/rule.js';
 
 export interface Config {
@@ -17,6 +18,8 @@ export interface Config {
   rules: readonly Rule[];
   /** Set in NFD mode. */
   nfd?: NfdMapping;
+  /** Set if NFD's objects are followed. */
+  nfdObjects?: NfdObjects;
   /** The file has no content, as when a save has failed, so the real settings are unknown. */
   isEmpty: boolean;
   /** Why the file no longer loads. These settings are the last that did. */

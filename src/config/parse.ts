@@ -50,6 +50,9 @@ export async function checkConfig(document: unknown): Promise<Checked> {
     disabledProbes: probes?.disable ?? [],
     require: require.flat(),
     ...(nfd?.labels && { nfd: (await import('../nfd/mapping.js')).nfdMapping(nfd) }),
+    ...(nfd?.objects && {
+      nfdObjects: (await import('../nfd/objects/objects.js')).nfdObjects(nfd),
+    }),
   };
   // CEL is large, so it loads only for a config that uses it.
   if (rules.length === 0) return { settings: { ...settings, rules: [] } };

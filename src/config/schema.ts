@@ -1,9 +1,11 @@
 import { parseSelector } from '../model/selector.js';
 import { isDnsSubdomain, keyProblem, valueProblem } from '../model/syntax.js';
+import { TAINT_EFFECTS } from '../model/taints.js';
 import { PROBES } from '../probes/list.js';
 import { checked, duration, flag, list, oneOf, parsed, section, textMap } from './fields.js';
 
 const MAX_RULES = 500;
+const MAX_TAINTS_OR_CONDITIONS = 32;
 const MAX_EXPRESSION_LENGTH = 16 * 1024;
 
 const exactKey = checked(
@@ -19,6 +21,20 @@ const expression = checked(
   { type: ['string', 'boolean'] },
 );
 
+// As with labels, a key or a value that Kubernetes would reject costs only itself.
+const someText = checked((text) => !text && 'is empty');
+
+const taint = section(
+  {
+    key: [someText, 'Such as example.com/gpu'],
+    value: [parsed((text) => text, { type: ['string', 'number', 'boolean'] }), 'Empty by default'],
+    effect: [oneOf('effect', TAINT_EFFECTS), 'What it does to pods that do not tolerate it'],
+  },
+  ['key', 'effect'],
+);
+
+const condition = section({ type: [someText, 'Such as AllGpusPresent'] }, ['type']);
+
 const rule = section(
   {
     name: [name, 'Names the rule in the status, and for later rules'],
@@ -29,6 +45,11 @@ const rule = section(
     resources: [
       textMap('resources', ['string', 'integer']),
       'Extended resources: each an amount, or CEL that gives one',
+    ],
+    taints: [list(taint, MAX_TAINTS_OR_CONDITIONS), 'Taints to have while the rule matches'],
+    conditions: [
+      list(condition, MAX_TAINTS_OR_CONDITIONS),
+      'Node conditions that are True while the rule matches, and False while it does not',
     ],
   },
   ['name'],
@@ -57,6 +78,8 @@ const DEVICE_FIELDS = ['class', 'vendor', 'device'] as const;
 
 const nfd = section({
   labels: [flag, "Also publish Node Feature Discovery's labels, and read its feature files"],
+  objects: [flag, "Follow NodeFeatureRules, and this Node's NodeFeatures"],
+  taints: [flag, 'Also publish the taints of NodeFeatureRules'],
   pciClasses: [list(hex('1,4')), "NFD's sources.pci.deviceClassWhitelist"],
   pciFields: [
     list(oneOf('field', [...DEVICE_FIELDS, 'subsystem_vendor', 'subsystem_device'] as const)),
@@ -89,7 +112,7 @@ export const configSchema = section({
   labels: [textMap('labels'), 'Fixed labels'],
   allowRestricted: [list(exactKey), 'Exact restricted keys to write all the same'],
   nodeClass: [nodeClass, 'Gives the label GROUP/lower-case-kind: NAME'],
-  rules: [list(rule, MAX_RULES), 'Labels, annotations and resources that depend on facts'],
+  rules: [list(rule, MAX_RULES), 'Labels, taints and other entries that depend on facts'],
   require: [
     list(parsed(parseSelector)),
     "Label selectors that the host's own results must satisfy",

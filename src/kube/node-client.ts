@@ -6,9 +6,10 @@ import type { Connection } from './connection.js';
 import {
   applicationOf,
   removalOf,
-  specRemovalOf,
+  specPatchOf,
   type NodePatch,
   type NodeWrite,
+  type SpecChange,
 } from './node-patches.js';
 import { toNodeView, type NodeView } from './node-view.js';
 
@@ -68,12 +69,12 @@ export class NodeClient {
   }
 
   /** Taints are one list with one owner, so an apply would drop everyone else's. */
-  removeFromSpec(
+  editSpec(
     node: NodeView,
-    ids: readonly string[],
+    changes: readonly SpecChange[],
     { dryRun = false } = {},
   ): Promise<NodeView> {
-    const body = specRemovalOf(ids, node);
+    const body = specPatchOf(changes, node);
     return this.#patch('', 'json-patch+json', body, dryRun ? { dryRun: 'All' } : {});
   }
 

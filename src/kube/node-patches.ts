@@ -1,4 +1,4 @@
-import { ofKind, STATUS_ID, type Entries } from '../model/entries.js';
+import { ofKind, STATUS_ID, type Change, type Entries } from '../model/entries.js';
 import { ENTRY_KINDS, KINDS } from '../model/entry-kinds.js';
 import type { NodeView } from './node-view.js';
 
@@ -7,6 +7,8 @@ export interface NodeWrite {
   evictions: readonly string[];
   status: string | undefined;
 }
+
+export type SpecChange = Pick<Change, 'id' | 'to'>;
 
 /** Each section's fields. */
 export type NodePatch = Partial<Record<'metadata' | 'status', Record<string, object>>>;
@@ -26,24 +28,23 @@ export function removalOf(ids: readonly string[]): NodePatch {
   );
 }
 
-/** A JSON patch that removes entries from the lists of the spec. */
-export function specRemovalOf(ids: readonly string[], node: NodeView): object[] {
-  const removals = KINDS.flatMap((kind) => {
+/** A JSON patch that changes entries in the lists of the spec. */
+export function specPatchOf(changes: readonly SpecChange[], node: NodeView): object[] {
+  const lists = KINDS.flatMap((kind) => {
     const row = ENTRY_KINDS[kind];
     if (row.section !== 'spec') return [];
-    const keys = ofKind(
-      ids.map((id) => [id, '']),
-      kind,
-    ).map(([key]) => key);
-    return row
-      .positionsOf(keys, node)
-      .toReversed()
-      .map((position) => ({ op: 'remove', path: `/spec/${row.field}/${position}` }));
+    const values = new Map(
+      ofKind(
+        changes.map(({ id, to }) => [id, to]),
+        kind,
+      ),
+    );
+    return { op: 'add', path: `/spec/${row.field}`, value: row.edit(values, node) };
   });
-  // The server takes a version in a patch as a precondition, so the positions cannot have moved.
+  // The server takes a version in a patch as a precondition, so nobody else's edit can be lost.
   return [
     { op: 'replace', path: '/metadata/resourceVersion', value: node.resourceVersion },
-    ...removals,
+    ...lists,
   ];
 }
 

@@ -1,7 +1,7 @@
 import type { V1ManagedFieldsEntry, V1Node } from '@kubernetes/client-node';
 import { compareText } from '../model/collections.js';
 import { entryId, STATUS_ID } from '../model/entries.js';
-import { ENTRY_KINDS, KINDS, ownConditions, type NodeLists } from '../model/entry-kinds.js';
+import { ENTRY_KINDS, KINDS, addedConditions, type NodeLists } from '../model/entry-kinds.js';
 import { FIELD_MANAGER } from '../model/keys.js';
 import type { KubeletReport, MachineIds, NodeState } from '../model/node.js';
 
@@ -38,7 +38,11 @@ export function toNodeView(node: V1Node): NodeView {
     entries,
     managers,
     status: storedStatus,
-    conditions: ownConditions(node),
+    hasOurTaints: (metadata.managedFields ?? []).some(
+      ({ manager, fieldsV1 }) =>
+        manager === FIELD_MANAGER && (fieldsV1 as ManagedFields)?.['f:spec']?.['f:taints'],
+    ),
+    conditions: addedConditions(node),
     taints: spec?.taints ?? [],
     ids: { machine: [status?.nodeInfo?.machineID ?? ''], boot: [status?.nodeInfo?.bootID ?? ''] },
     kubelet: {

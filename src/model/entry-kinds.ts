@@ -2,7 +2,14 @@
 import type { V1Node, V1NodeCondition, V1Taint } from '@kubernetes/client-node';
 import { GATE_CONDITION, isOwnKey } from './keys.js';
 import { resourceNameProblem, wholeQuantity } from './quantity.js';
+import {
+  conditionRestriction,
+  isKubeletCondition,
+  restriction,
+  taintRestriction,
+} from './restricted.js';
 import { keyProblem, valueProblem } from './syntax.js';
+import { taintKey, taintProblem, toTaint } from './taints.js';
 
 const MAX_ANNOTATION_BYTES = 16 * 1024;
 
@@ -29,6 +36,10 @@ interface Common {
   isOwn(key: string): boolean;
   /** Why the entry cannot be written, if it cannot. */
   problem(key: string, value: string): string | undefined;
+  /** Why the agent will not write the key, if it will not. */
+  restriction(key: string, allowed: readonly string[]): string | undefined;
+  /** The part of a value that people are shown, if not all of it. */
+  describe?(value: string): string;
   /** A valid value in the form that `read` gives. */
   normalise?(value: string): string;
   read(node: V1Node): Pairs;
@@ -49,15 +60,16 @@ interface AppliedKind extends Common {
   remove(keys: string[]): object;
 }
 
-/** Kept in a list that has one owner as a whole, so it is edited by position. */
+/** Kept in a list that has one owner as a whole, so a write must keep the others' entries. */
 interface PatchedKind extends Common {
   section: 'spec';
-  /** The positions in the list that hold these keys. */
-  positionsOf(keys: string[], node: NodeLists): number[];
+  /** The list with these keys set, or removed where they have no value. */
+  edit(values: ReadonlyMap<string, string | undefined>, node: NodeLists): object[];
 }
 
 const AS_MAP = {
   isOwn: isOwnKey,
+  restriction,
   managedKey: (member: string) => (member.startsWith('f:') ? member.slice('f:'.length) : undefined),
   write: (entries: Pairs) => Object.fromEntries(entries),
   remove: (keys: string[]) => Object.fromEntries(keys.map((key) => [key, null])),
@@ -98,9 +110,11 @@ export const ENTRY_KINDS: Record<Kind, AppliedKind | PatchedKind> = {
   condition: {
     section: 'status',
     field: 'conditions',
-    isOwn: (type) => type === GATE_CONDITION,
-    problem: (type) => (type === GATE_CONDITION ? undefined : "it is not the agent's condition"),
-    read: (node) => ownConditions(node).map((each) => [each.type, conditionValue(each)]),
+    isOwn: (type) => type === GATE_CONDITION || isOwnKey(type),
+    problem: keyProblem,
+    restriction: conditionRestriction,
+    describe: (value) => parseCondition(value).status,
+    read: (node) => addedConditions(node).map((each) => [each.type, conditionValue(each)]),
     managedKey: (member) => /^k:\{"type":"(.*)"\}$/.exec(member)?.[1],
     write: (entries, { conditions }, time) =>
       entries.map(([type, value]) => {
@@ -114,21 +128,36 @@ export const ENTRY_KINDS: Record<Kind, AppliedKind | PatchedKind> = {
     section: 'spec',
     field: 'taints',
     isOwn: isOwnKey,
-    problem: () => 'the agent removes its start-up taint, and adds none',
+    problem: (key, value) => taintProblem(toTaint(key, value)),
+    restriction: (key, allowed) => taintRestriction(toTaint(key).key, allowed),
     read: ({ spec }) =>
-      (spec?.taints ?? []).map(({ key, value = '', effect }) => [key, `${value}:${effect}`]),
-    positionsOf: (keys, { taints }) =>
-      taints.flatMap(({ key }, position) => (keys.includes(key) ? position : [])),
+      (spec?.taints ?? []).map(({ key, value = '', effect }) => [taintKey(key, effect), value]),
+    edit(values, { taints }) {
+      const list = new Map(taints.map((taint) => [taintKey(taint.key, taint.effect), taint]));
+      for (const [key, value] of values) {
+        if (value === undefined) list.delete(key);
+        else list.set(key, toTaint(key, value));
+      }
+      return [...list.values()];
+    },
     refusalHint:
-      "lifting it needs the right to patch nodes; a kubelet's credentials cannot change taints",
+      "a kubelet's credentials cannot change taints; grant a ServiceAccount or another user the right to patch nodes, and allow the key in any admission policy",
   },
 };
 
 export const KINDS = Object.keys(ENTRY_KINDS) as Kind[];
 
-/** The kubelet's conditions are left out, because each heartbeat changes them. */
-export function ownConditions({ status }: V1Node): V1NodeCondition[] {
-  return (status?.conditions ?? []).filter(({ type }) => ENTRY_KINDS.condition.isOwn(type));
+/** Without the kubelet's conditions or the times of heartbeats, which change all the time. */
+export function addedConditions(node: V1Node): V1NodeCondition[] {
+  return (node.status?.conditions ?? [])
+    .filter(({ type }) => !isKubeletCondition(type))
+    .map(({ type, status, reason, message, lastTransitionTime }) => ({
+      type,
+      status,
+      reason,
+      message,
+      lastTransitionTime,
+    }));
 }
 
 /** A condition as the value of an entry. */

@@ -1,4 +1,5 @@
-import { isLabelId } from './entries.js';
+import { isLabelId, splitId } from './entries.js';
+import { KINDS, type Kind } from './entry-kinds.js';
 
 /** A set of entries' ids that need not be finite. */
 export interface KeySet {
@@ -6,13 +7,18 @@ export interface KeySet {
   named: ReadonlyMap<string, string | undefined>;
   /** Any label whose key starts with one of these. */
   prefixes: readonly string[];
-  /** Any entry of any kind. */
-  isEverything?: boolean;
+  /** Any entry of these kinds. */
+  kinds?: readonly Kind[];
 }
 
 export const NO_KEYS: KeySet = { named: new Map(), prefixes: [] };
 export const ANY_LABEL: KeySet = { ...NO_KEYS, prefixes: [''] };
-export const ANY_ENTRY: KeySet = { ...ANY_LABEL, isEverything: true };
+export const ANY_ENTRY: KeySet = anyOfKinds(KINDS);
+
+/** Any label, and any entry of these kinds. */
+export function anyOfKinds(kinds: readonly Kind[]): KeySet {
+  return { ...ANY_LABEL, kinds };
+}
 
 export function keySet(ids: readonly string[], prefixes: readonly string[] = []): KeySet {
   return { named: new Map(ids.map((id) => [id, undefined])), prefixes };
@@ -28,11 +34,11 @@ export function unionOf(sets: readonly KeySet[]): KeySet {
   return {
     named,
     prefixes: sets.flatMap(({ prefixes }) => prefixes),
-    isEverything: sets.some(({ isEverything }) => isEverything),
+    kinds: [...new Set(sets.flatMap(({ kinds = [] }) => kinds))],
   };
 }
 
-export function covers({ named, prefixes, isEverything }: KeySet, id: string): boolean {
-  if (isEverything || named.has(id)) return true;
+export function covers({ named, prefixes, kinds }: KeySet, id: string): boolean {
+  if (named.has(id) || kinds?.includes(splitId(id).kind)) return true;
   return prefixes.some((prefix) => id.startsWith(prefix)) && isLabelId(id);
 }

@@ -1,6 +1,7 @@
 export const DOMAIN = 'hostcaps.dev';
 export const STATUS_ANNOTATION = `${DOMAIN}/status`;
 export const PAUSED_ANNOTATION = `${DOMAIN}/paused`;
+export const IGNORE_ANNOTATION = `${DOMAIN}/ignore`;
 export const STARTUP_TAINT = `${DOMAIN}/not-ready`;
 export const GATE_CONDITION = 'HostCapabilitiesReady';
 export const HANDLER_PREFIX = `runtime.${DOMAIN}/`;

@@ -19,11 +19,14 @@ export interface NodeClass {
 
 /** The part of a Node that a plan depends on. */
 export interface NodeState {
+  name?: string;
   entries: Entries;
   /** The field managers of each entry. */
   managers: ReadonlyMap<string, readonly string[]>;
   /** The text of the status annotation. */
   status: string | undefined;
+  /** We were the last to write its list of taints, which has one manager as a whole. */
+  hasOurTaints?: boolean;
   /** The real Node was not read, so nothing is known of what other writers put on it. */
   isUnknown?: boolean;
 }

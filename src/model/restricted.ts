@@ -1,9 +1,15 @@
-import { BETA_KEYS, isInDomain } from './keys.js';
+import { BETA_KEYS, isInDomain, NFD_DOMAIN } from './keys.js';
 
 const ISOLATION_DOMAIN = 'node-restriction.kubernetes.io';
 const KUBERNETES_DOMAINS = ['kubernetes.io', 'k8s.io'];
 const KUBELET_DOMAINS = ['kubelet.kubernetes.io', 'node.kubernetes.io'];
 const DEPRECATED_KEYS = new Set(BETA_KEYS.values());
+
+const AUTOSCALER_TAINTS = [
+  'ToBeDeletedByClusterAutoscaler',
+  'DeletionCandidateOfClusterAutoscaler',
+];
+const KUBELET_CONDITION = /^(Ready|(Memory|Disk|PID)Pressure|NetworkUnavailable|OutOfDisk)$/i;
 
 const PROVISIONER_DOMAINS = Object.entries({
   Karpenter: ['karpenter.sh', 'karpenter.k8s.aws', 'karpenter.azure.com', 'karpenter.k8s.gcp'],
@@ -24,6 +30,24 @@ export function restriction(key: string, allowed: readonly string[]): string | u
   const owner = ownerOf(key);
   if (owner === undefined || allowed.includes(key)) return undefined;
   return `reserved for ${owner}; list the key in allowRestricted to write it`;
+}
+
+/** Kubernetes's controllers add and lift their own taints, so no setting opens those. */
+export function taintRestriction(key: string, allowed: readonly string[]): string | undefined {
+  if (KUBERNETES_DOMAINS.some((domain) => isInDomain(key, domain)) && !isInDomain(key, NFD_DOMAIN))
+    return "taints in Kubernetes's domains are its own";
+  if (AUTOSCALER_TAINTS.includes(key)) return 'reserved for Cluster Autoscaler';
+  return restriction(key, allowed);
+}
+
+export function isKubeletCondition(type: string): boolean {
+  return KUBELET_CONDITION.test(type);
+}
+
+export function conditionRestriction(type: string, allowed: readonly string[]): string | undefined {
+  return isKubeletCondition(type)
+    ? "the kubelet's conditions are its own"
+    : restriction(type, allowed);
 }
 
 /** Who a key is reserved for, if anyone. */

@@ -1,5 +1,7 @@
 import { compareText } from './collections.js';
+import { entryId } from './entries.js';
 import type { Kind } from './entry-kinds.js';
+import { taintKey, toTaint } from './taints.js';
 
 export const SKIP_REASONS = [
   'restricted',
@@ -21,6 +23,8 @@ export interface Skipped {
   key: string;
   /** Left out for a label. */
   kind?: Kind;
+  /** For a taint. */
+  effect?: string;
   source: string;
   reason: SkipReason;
   /** Stored on the Node, so it is the same for the same state and never quotes an error. */
@@ -33,7 +37,12 @@ export function skip(
   reason: SkipReason,
   message: string,
 ): Skipped {
-  return { key, ...(kind !== 'label' && { kind }), source, reason, message };
+  const named = kind === 'taint' ? toTaint(key) : { key };
+  return { ...named, ...(kind !== 'label' && { kind }), source, reason, message };
+}
+
+export function idOfSkipped({ kind, key, effect }: Skipped): string {
+  return entryId(kind, effect === undefined ? key : taintKey(key, effect));
 }
 
 export function sortSkipped(skipped: readonly Skipped[]): Skipped[] {
@@ -41,6 +50,7 @@ export function sortSkipped(skipped: readonly Skipped[]): Skipped[] {
     (a, b) =>
       compareText(a.key, b.key) ||
       compareText(a.kind ?? '', b.kind ?? '') ||
+      compareText(a.effect ?? '', b.effect ?? '') ||
       compareText(a.source, b.source) ||
       compareText(a.reason, b.reason),
   );

@@ -20,10 +20,13 @@ const SOURCE_KINDS = {
   record: { rank: 0, isReported: false },
   file: { rank: 1, isReported: true },
   probe: { rank: 2, isReported: true },
-  rule: { rank: 3, isReported: true },
-  config: { rank: 4, isReported: true },
-  gate: { rank: 4, isReported: false },
-  backfill: { rank: 5, isReported: false },
+  /** A NodeFeatureRule or a NodeFeature. */
+  object: { rank: 3, isReported: true },
+  rule: { rank: 4, isReported: true },
+  config: { rank: 5, isReported: true },
+  pool: { rank: 6, isReported: true },
+  gate: { rank: 6, isReported: false },
+  backfill: { rank: 7, isReported: false },
 };
 
 export type SourceKind = keyof typeof SOURCE_KINDS;

@@ -1,5 +1,5 @@
 // The one place that says whether an entry is present, absent or unknown.
-import { entryId, splitId, type Entries } from '../model/entries.js';
+import { describeValue, entryId, splitId, type Entries } from '../model/entries.js';
 import { ENTRY_KINDS } from '../model/entry-kinds.js';
 import { covers } from '../model/key-set.js';
 import { BETA_KEYS } from '../model/keys.js';
@@ -223,14 +223,14 @@ export class Answers {
 
 function lost(id: string, loser: Present, winner: Present): Skipped {
   const isBackfill = winner.source.kind === 'backfill';
-  const rival = `${isBackfill ? BETA_KEYS.get(id) : winner.source.name} says ${winner.value}`;
+  const rival = `${isBackfill ? BETA_KEYS.get(id) : winner.source.name} says ${describeValue(id, winner.value)}`;
   const entry = conflict(id, { value: loser.value, source: loser.source.name }, rival);
   if (isBackfill || loser.source.kind === 'probe') return entry;
   return { ...entry, reason: winner.source.kind === 'probe' ? 'reserved' : 'overridden' };
 }
 
-export function conflictWithWriter(id: string, given: Given, theirs: string | undefined): Skipped {
-  return conflict(id, given, `${ANOTHER_WRITER} ${theirs}`);
+export function conflictWithWriter(id: string, given: Given, theirs: string): Skipped {
+  return conflict(id, given, `${ANOTHER_WRITER} ${describeValue(id, theirs)}`);
 }
 
 export function isConflictWithWriter({ reason, message }: Skipped): boolean {
@@ -238,5 +238,10 @@ export function isConflictWithWriter({ reason, message }: Skipped): boolean {
 }
 
 function conflict(id: string, { source, value }: Given, rival: string): Skipped {
-  return skip(splitId(id), source, 'conflict', `${source} says ${value}, but ${rival}`);
+  return skip(
+    splitId(id),
+    source,
+    'conflict',
+    `${source} says ${describeValue(id, value)}, but ${rival}`,
+  );
 }

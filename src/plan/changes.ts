@@ -1,6 +1,6 @@
 // Sets, holds or removes each entry, according to its answer and to who owns it on the Node.
 import { compareText } from '../model/collections.js';
-import { isLabelId, isOwnEntry, splitId, type Change } from '../model/entries.js';
+import { isInSpec, isLabelId, splitId, type Change } from '../model/entries.js';
 import { ENTRY_KINDS } from '../model/entry-kinds.js';
 import { skip, type Skipped } from '../model/skipped.js';
 import { CONFIG_SOURCE, type Source } from '../model/source.js';
@@ -48,14 +48,16 @@ export class Changes {
       ...lastKnown.keys(),
     ])) {
       const answer = answers.answer(id);
-      if (answer.state === 'present')
+      if (node.isIgnored(id)) this.#letGo(id);
+      else if (answer.state === 'present')
         this.#set(id, { value: answer.value, source: answer.source.name });
       else if (answer.state === 'unknown') this.#hold(id, answer.source, lastKnown.get(id));
       else if (node.published.has(id))
         this.#retire(id, answers.hasExpired(id) ? 'over' : graceOf(id));
     }
     for (const { name, lifts } of answers.sources)
-      for (const id of lifts) if (node.entries.has(id)) this.#change(id, name, undefined);
+      for (const id of lifts)
+        if (node.entries.has(id) && !node.isIgnored(id)) this.#change(id, name, undefined);
     this.changes.sort((a, b) => compareText(a.id, b.id));
   }
 
@@ -74,14 +76,11 @@ export class Changes {
     const [node, current] = [this.#node, this.#node.entries.get(id)];
     this.lastKnown.set(id, given);
     if (current === given.value) {
-      // Co-owning another writer's entry would make their next apply conflict. NFD never applies,
-      // and sharing its labels is what shows that we can take them over.
-      if (isOwnEntry(id) || node.published.has(id) || node.trackedByNfd.has(id))
-        this.#publish(id, given);
+      if (node.mayClaim(id)) this.#publish(id, given);
     } else if (node.mayWrite(id)) {
       this.#change(id, given.source, given.value);
     } else {
-      this.skipped.push(conflictWithWriter(id, given, current));
+      this.skipped.push(conflictWithWriter(id, given, current ?? ''));
       if (node.isPrunable(id)) this.#leaveAsItIs(id, given.source);
     }
   }
@@ -100,6 +99,11 @@ export class Changes {
         this.published.set(id, { source, value });
     }
     if (this.published.has(id)) this.held.set(id, undecided);
+  }
+
+  /** The server removes what its only manager stops sending, so such an entry is sent as it is. */
+  #letGo(id: string): void {
+    if (this.#node.isPrunable(id) || isInSpec(id)) this.#leaveAsItIs(id, UNRECORDED);
   }
 
   #retire(id: string, grace: Grace): void {
@@ -123,6 +127,9 @@ export class Changes {
     }
     this.changes.push({ id, source, from: this.#node.entries.get(id), to });
     if (to !== undefined) this.#publish(id, { value: to, source });
+    // The status is written first, and must still show the taint as ours if its own write fails.
+    if (isInSpec(id) && this.#node.published.has(id))
+      this.published.set(id, { value: this.#node.entries.get(id), source });
   }
 
   #publish(id: string, given: Given): void {

@@ -1,5 +1,5 @@
 import type { Config } from '../config/config.js';
-import { GATE_ID, isPaused, type Change, type Entries } from '../model/entries.js';
+import { GATE_ID, isInSpec, isPaused, type Change, type Entries } from '../model/entries.js';
 import { parseCondition, type Condition } from '../model/entry-kinds.js';
 import type { NodeClass, NodeState } from '../model/node.js';
 import type { Skipped } from '../model/skipped.js';
@@ -81,7 +81,10 @@ export function evaluate(
       ...history.memory,
       ruleRuns: [...ruleRuns, ...(history.memory?.ruleRuns ?? [])],
     };
-    const plan = planWith(facts, config, new OwnedNode(node, barrier), { ...history, memory });
+    const plan = planWith(facts, config, new OwnedNode(node, barrier, memory.entries), {
+      ...history,
+      memory,
+    });
     const isEssential = ({ id }: Change) =>
       id === GATE_ID || plan.answers.ownerOf(id)?.kind === 'probe';
     // An entry that someone has removed gets its own room back.
@@ -114,7 +117,7 @@ function planWith(
   });
   const fromConfig = configSource(config);
   answers.add([
-    ...hostSources(facts, config, node.status),
+    ...hostSources(facts, config, node),
     ...recordSources(node, lastKnown),
     backfillSource(node),
     fromConfig,
@@ -154,7 +157,9 @@ function planWith(
         gate: condition ? parseCondition(condition).status : undefined,
       }));
     },
-    changesOwnership: [...node.entries.keys()].some((id) => entries.has(id) !== node.isApplied(id)),
+    changesOwnership: [...node.entries.keys()].some(
+      (id) => entries.has(id) !== node.isApplied(id) && !isInSpec(id),
+    ),
     isPaused: isPaused(node.entries),
     skipped,
     gate,

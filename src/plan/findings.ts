@@ -1,7 +1,7 @@
 // What a plan reports, apart from the entries that it writes.
-import { entryId, isLabelId, isOwnEntry, splitId } from '../model/entries.js';
+import { isLabelId, isOwnEntry, splitId } from '../model/entries.js';
 import { covers } from '../model/key-set.js';
-import { skip, sortSkipped, type Skipped } from '../model/skipped.js';
+import { idOfSkipped, skip, sortSkipped, type Skipped } from '../model/skipped.js';
 import type { Source, SourceState } from '../model/source.js';
 import { isConflictWithWriter, type Answers } from './answers.js';
 import type { Changes } from './changes.js';
@@ -12,7 +12,7 @@ export function allSkipped(node: OwnedNode, answers: Answers, planned: Changes):
   const fresh = [...answers.skipped(), ...unconfirmed(node, answers)];
   const changed = new Set(planned.changes.map(({ id }) => id));
   const kept = stillSkipped(node, answers, [...fresh, ...planned.skipped]).filter(
-    ({ kind, key, reason }) => reason !== 'refused' || !changed.has(entryId(kind, key)),
+    (entry) => entry.reason !== 'refused' || !changed.has(idOfSkipped(entry)),
   );
   // Two sources may give one value. While the one on record cannot tell, its entry serves for both.
   const isFirst = (entry: Skipped) =>
@@ -20,7 +20,8 @@ export function allSkipped(node: OwnedNode, answers: Answers, planned: Changes):
     node.status.skipped.some(
       (other) => isSameFinding(other, entry) && other.source === entry.source,
     );
-  return sortSkipped([...fresh, ...planned.skipped.filter(isFirst), ...kept]);
+  const all = [...fresh, ...planned.skipped.filter(isFirst), ...kept];
+  return sortSkipped(all.filter((entry) => !node.isIgnored(idOfSkipped(entry))));
 }
 
 /** Labels in our domains that someone else set and that are not true of this host. */
@@ -44,11 +45,9 @@ function unconfirmed(node: OwnedNode, answers: Answers): Skipped[] {
 /** While a source cannot tell, what it skipped stays skipped, so that a restart changes nothing. */
 function stillSkipped(node: OwnedNode, answers: Answers, fresh: readonly Skipped[]): Skipped[] {
   return node.status.skipped.filter((stored) => {
-    const { key, kind, source: name, reason } = stored;
-    const id = entryId(kind, key);
-    const isReplaced = fresh.some(
-      (entry) => entry.key === key && entry.kind === kind && entry.source === name,
-    );
+    const { source: name, reason } = stored;
+    const id = idOfSkipped(stored);
+    const isReplaced = fresh.some((entry) => idOfSkipped(entry) === id && entry.source === name);
     const isResolved = isConflictWithWriter(stored) && !node.entries.has(id);
     if (reason === 'unconfirmed' || isReplaced || isResolved) return false;
     if (answers.giversOf(id).includes(name))
@@ -119,5 +118,5 @@ function speakerFor(storedName: string, sources: readonly Source[]): Source | un
 }
 
 function isSameFinding(a: Skipped, b: Skipped): boolean {
-  return a.key === b.key && a.kind === b.kind && a.reason === b.reason;
+  return a.key === b.key && a.kind === b.kind && a.effect === b.effect && a.reason === b.reason;
 }

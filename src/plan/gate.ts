@@ -1,6 +1,6 @@
 // The start-up gate: a condition that says whether the host meets the config's requirements.
 import type { Config } from '../config/config.js';
-import { GATE_ID, TAINT_ID } from '../model/entries.js';
+import { GATE_ID, STARTUP_TAINT_IDS } from '../model/entries.js';
 import { conditionValue, parseCondition, type Condition } from '../model/entry-kinds.js';
 import { keySet } from '../model/key-set.js';
 import { GATE_CONDITION } from '../model/keys.js';
@@ -49,6 +49,8 @@ function judge(
   node: OwnedNode,
 ): keyof typeof VERDICTS | undefined {
   const { key } = requirement;
+  if (node.isIgnored(key))
+    return requirement.isMetBy(node.entries.get(key)) ? undefined : 'missing';
   const own = hostsAnswer(answers, key);
   if (own.state === 'unknown') return 'unknown';
   if (!requirement.isMetBy(own.state === 'present' ? own.value : undefined)) return 'missing';
@@ -107,11 +109,11 @@ export function gateSource(
   return defineSource({
     name: CONFIG_SOURCE,
     kind: 'gate',
-    keys: keySet(config.liftTaint ? [GATE_ID, TAINT_ID] : [GATE_ID]),
+    keys: keySet(config.liftTaint ? [GATE_ID, ...STARTUP_TAINT_IDS] : [GATE_ID]),
     state: holds ? 'unavailable' : 'ok',
     error: holds ? gate.message : undefined,
     offers: offersOf('condition', holds ? [] : [[GATE_CONDITION, conditionValue(gate)]]),
-    lifts: config.liftTaint && isReady ? [TAINT_ID] : [],
+    lifts: config.liftTaint && isReady ? STARTUP_TAINT_IDS : [],
     accountOf: () => ({ evidence: [gate.message] }),
   });
 }

@@ -1,4 +1,4 @@
-import { GATE_ID, splitId } from '../model/entries.js';
+import { splitId } from '../model/entries.js';
 import type { LastKnown } from './answers.js';
 import { generalObjection } from './objections.js';
 import type { OwnedNode } from './ownership.js';
@@ -21,7 +21,7 @@ export function lastKnownValues(
     // Anyone who can edit the Node can write the annotation.
     const isBarred = generalObjection({ ...splitId(id), value: value ?? '1' }, allowRestricted);
     if (isBarred || !node.mayWrite(id)) values.delete(id);
-    else if (id === GATE_ID) values.set(id, { source, value: undefined });
+    else if (splitId(id).kind === 'condition') values.set(id, { source, value: undefined });
   }
   for (const [id, source = UNRECORDED] of node.published) {
     if (node.hasOurValue(id)) values.set(id, { source, value: node.entries.get(id) ?? '' });

@@ -1,6 +1,13 @@
-import { entryId, PAUSED_ID, STATUS_ID } from '../model/entries.js';
+import {
+  entryId,
+  GATE_ID,
+  IGNORE_ID,
+  PAUSED_ID,
+  STARTUP_TAINT_IDS,
+  STATUS_ID,
+} from '../model/entries.js';
 import { ENTRY_KINDS } from '../model/entry-kinds.js';
-import { restriction } from '../model/restricted.js';
+import { BETA_KEYS } from '../model/keys.js';
 import type { SkipReason } from '../model/skipped.js';
 import type { Offer, Source } from '../model/source.js';
 
@@ -12,6 +19,8 @@ export interface Limits {
 
 type Objection = [reason: SkipReason, message: string];
 
+const SPECIAL_IDS = new Set([STATUS_ID, PAUSED_ID, IGNORE_ID, ...STARTUP_TAINT_IDS]);
+
 /** Why no source may write an entry, whatever is on the Node. */
 export function generalObjection(
   { kind, key, value }: Offer,
@@ -19,10 +28,10 @@ export function generalObjection(
 ): Objection | undefined {
   const invalid = ENTRY_KINDS[kind].problem(key, value);
   if (invalid) return ['invalid', invalid];
-  const restricted = restriction(key, allowRestricted);
+  const restricted = ENTRY_KINDS[kind].restriction(key, allowRestricted);
   if (restricted) return ['restricted', restricted];
-  return [STATUS_ID, PAUSED_ID].includes(entryId(kind, key))
-    ? ['reserved', 'the agent gives this annotation a meaning of its own']
+  return SPECIAL_IDS.has(entryId(kind, key))
+    ? ['reserved', `the agent gives this ${kind} a meaning of its own`]
     : undefined;
 }
 
@@ -30,7 +39,13 @@ export function generalObjection(
 export function objection(offer: Offer, source: Source, limits: Limits): Objection | undefined {
   const { kind, key } = offer;
   const general = generalObjection(offer, limits.allowRestricted);
-  if (general || source.kind === 'record' || !ENTRY_KINDS[kind].isOwn(key)) return general;
+  if (general || source.kind === 'record') return general;
+  const isOwn = ENTRY_KINDS[kind].isOwn(key);
+  if (source.kind === 'object' && (isOwn || BETA_KEYS.has(key)))
+    return ['reserved', "NFD's objects cannot set a key of hostcaps or a standard key"];
+  if (!isOwn) return undefined;
+  if (source.kind === 'rule' && entryId(kind, key) === GATE_ID)
+    return ['reserved', 'only the start-up gate sets this condition'];
   const owner = limits.ownerOf(entryId(kind, key));
   const isOpen =
     !owner || owner.state === 'disabled' || [source.name, source.parent].includes(owner.name);

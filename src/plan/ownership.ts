@@ -1,7 +1,15 @@
-import { isOwnEntry, splitId, type Change, type Entries } from '../model/entries.js';
+import {
+  IGNORE_ID,
+  isInSpec,
+  isOwnEntry,
+  splitId,
+  type Change,
+  type Entries,
+} from '../model/entries.js';
 import { ENTRY_KINDS } from '../model/entry-kinds.js';
 import { FIELD_MANAGER } from '../model/keys.js';
 import type { NodeState } from '../model/node.js';
+import { toTaint } from '../model/taints.js';
 import { nfdTracking } from '../nfd/tracking.js';
 import { parseStatus, type Status } from './status.js';
 
@@ -21,9 +29,11 @@ export function isAppliedIn(managers: NodeState['managers'], id: string): boolea
 
 /**
  * Which of a Node's entries are ours. The status annotation and managedFields each record it, and
- * each can be lost, so either is enough.
+ * each can be lost, so either is enough. For a taint there is only the annotation, and what this
+ * process last sent.
  */
 export class OwnedNode {
+  readonly name: string | undefined;
   readonly entries: Entries;
   readonly status: Status;
   readonly isUnknown: boolean;
@@ -33,21 +43,45 @@ export class OwnedNode {
   /** NFD's record of its labels is an annotation; managedFields may not show them as its own. */
   readonly trackedByNfd: ReadonlySet<string>;
   readonly #managers: NodeState['managers'];
+  readonly #ignored: ReadonlySet<string>;
+  readonly #hasLostTaints: boolean;
 
-  constructor(node: NodeState, barrier: Barrier = () => undefined) {
+  constructor(node: NodeState, barrier: Barrier = () => undefined, lastSent?: Entries) {
+    this.name = node.name;
     this.isUnknown = node.isUnknown ?? false;
     this.barrierTo = barrier;
     this.entries = node.entries;
     this.status = parseStatus(node.status);
     this.#managers = node.managers;
     this.trackedByNfd = new Set(nfdTracking(node.entries).flatMap(([, keys]) => keys));
+    this.#ignored = new Set(node.entries.get(IGNORE_ID)?.match(/[^\s,]+/g));
+    const hasNoStatus = this.status.states.size === 0;
+    this.#hasLostTaints = hasNoStatus && Boolean(node.hasOurTaints);
     for (const [id, value] of node.entries) {
       const record = this.status.published.get(id);
-      const recorded =
-        record &&
-        (this.#isOursToRepair(id) || (record.value === value && !this.#hasOtherWriter(id)));
-      if (recorded || this.isApplied(id)) this.published.set(id, record?.source);
+      const isOurs = record
+        ? this.#isOursToRepair(id) || this.#bearsOut(id, record.value, value)
+        : hasNoStatus && isInSpec(id) && lastSent?.get(id) === value;
+      if (isOurs || this.isApplied(id)) this.published.set(id, record?.source);
     }
+  }
+
+  /** Whether the Node's administrator has taken the key over. */
+  isIgnored(id: string): boolean {
+    if (this.#ignored.size === 0) return false;
+    const { kind, key } = splitId(id);
+    return this.#ignored.has(key) || (kind === 'taint' && this.#ignored.has(toTaint(key).key));
+  }
+
+  /**
+   * Whether an entry that has our value already is ours to keep. Co-owning another writer's entry
+   * would make their next apply conflict. NFD never applies, and sharing its entries is what shows
+   * that we can take them over.
+   */
+  mayClaim(id: string): boolean {
+    if (isOwnEntry(id) || this.published.has(id) || this.trackedByNfd.has(id)) return true;
+    // A taint's record keeps the old value until the new one has been written.
+    return isInSpec(id) && (this.status.published.has(id) || this.#hasLostTaints);
   }
 
   isApplied(id: string): boolean {
@@ -56,6 +90,7 @@ export class OwnedNode {
 
   /** Whether setting the entry would take nothing from another writer. */
   mayWrite(id: string): boolean {
+    if (this.isIgnored(id)) return false;
     if (isOwnEntry(id) || !this.entries.has(id)) return true;
     return this.published.has(id) && (this.#isOursToRepair(id) || !this.#hasOtherWriter(id));
   }
@@ -84,6 +119,12 @@ export class OwnedNode {
   mayRemove(id: string): boolean {
     const isLost = this.#isReset(id) && !isOwnEntry(id) && !this.isPrunable(id);
     return this.mayWrite(id) && !(isLost && this.barrierTo({ id, to: undefined }) === 'refused');
+  }
+
+  /** A long value is not recorded. */
+  #bearsOut(id: string, recorded: string | undefined, value: string): boolean {
+    if (isInSpec(id)) return recorded === value;
+    return (recorded ?? value) === value && !this.#hasOtherWriter(id);
   }
 
   #isOursToRepair(id: string): boolean {

@@ -10,41 +10,39 @@ import {
   offersOf,
   type Source,
 } from '../model/source.js';
+import { OBJECT_READINGS } from '../nfd/objects/readings.js';
+import { NFD_FEATURES_SOURCE } from '../probes/features.js';
 import { PROBES } from '../probes/list.js';
-import type { Probe } from '../probes/probe.js';
 import { DISABLED, type HostFacts } from '../probes/reading.js';
 import { probeSources } from '../probes/source.js';
 import type { LastKnown } from './answers.js';
 import { UNRECORDED } from './last-known.js';
 import { nodeClassLabel } from './node-class.js';
 import type { OwnedNode } from './ownership.js';
-import { storedParentOf, type Status } from './status.js';
+import { isNeeded, pathsRead } from './probing.js';
+import { storedParentOf } from './status.js';
 
-/** A probe that gives no label runs only if a rule or NFD mode reads it. */
-function isNeeded({ name, labels }: Probe, { nfd, rules }: Config): boolean {
-  return (
-    labels.length > 0 || nfd?.reads.includes(name) || rules.some(({ reads }) => reads.has(name))
-  );
-}
-
-/** The probes to read. With `allFacts`, these are all but the ones that would add labels. */
-export function probesToRead(config: Config, allFacts = false): Probe[] {
-  return PROBES.filter(
-    (probe) =>
-      !config.disabledProbes.includes(probe.name) &&
-      (isNeeded(probe, config) || (allFacts && !probe.files)),
-  );
-}
-
-export function hostSources(facts: HostFacts, config: Config, status: Status): Source[] {
+export function hostSources(facts: HostFacts, config: Config, node: OwnedNode): Source[] {
   // Only the status remembers which probes a config that is now empty had turned off.
   const isOff = (name: string) =>
     config.disabledProbes.includes(name) ||
-    (config.isEmpty && status.states.get(name) === 'disabled');
+    (config.isEmpty && node.status.states.get(name) === 'disabled');
+  const paths = pathsRead(config, facts);
   const probed = PROBES.filter(
-    (probe) => isNeeded(probe, config) || (facts.has(probe.name) && !probe.files),
-  ).flatMap((probe) => probeSources(probe, isOff(probe.name) ? DISABLED : facts.get(probe.name)));
-  return [...probed, ...(config.nfd?.map(probed) ?? [])];
+    (probe) => isNeeded(probe, paths) || (facts.has(probe.name) && !probe.files),
+  ).flatMap((probe) => {
+    // Outside NFD mode, rules may read NFD's feature files, and their labels are not published.
+    const isFactsOnly = probe.name === NFD_FEATURES_SOURCE && !config.nfd;
+    return probeSources(
+      isFactsOnly ? { ...probe, files: undefined } : probe,
+      isOff(probe.name) ? DISABLED : facts.get(probe.name),
+    );
+  });
+  return [
+    ...probed,
+    ...(config.nfd?.map(probed) ?? []),
+    ...(config.nfdObjects?.sources(facts, probed, node.name) ?? []),
+  ];
 }
 
 /** A broken file leaves the last good config in force, and that one still answers. */
@@ -114,6 +112,7 @@ export function recordSources(node: OwnedNode, lastKnown: LastKnown): Source[] {
 function isRecognised(storedName: string): boolean {
   const name = storedParentOf(storedName) ?? storedName;
   return (
-    [CONFIG_SOURCE, BACKFILL_SOURCE].includes(name) || PROBES.some((probe) => probe.name === name)
+    [CONFIG_SOURCE, BACKFILL_SOURCE, ...OBJECT_READINGS].includes(name) ||
+    PROBES.some((probe) => probe.name === name)
   );
 }

@@ -1,4 +1,5 @@
 import { compareText, groupBy, sortedObject } from '../model/collections.js';
+import { isInSpec } from '../model/entries.js';
 import type { NodeClass } from '../model/node.js';
 import { sortSkipped, type Skipped } from '../model/skipped.js';
 import { CONFIG_SOURCE, type SourceState } from '../model/source.js';
@@ -41,7 +42,7 @@ export function headingOf(storedName: string): string {
 export function storedParentOf(storedName: string): string | undefined {
   const heading = headingOf(storedName);
   if (heading === storedName) return undefined;
-  return heading === 'rule' || heading === 'nfd' ? CONFIG_SOURCE : heading;
+  return ['rule', 'nfd', 'pool'].includes(heading) ? CONFIG_SOURCE : heading;
 }
 
 /** The same state always gives the same text, of bounded size. */
@@ -81,6 +82,7 @@ export function formatStatus(status: Status): string {
     skipped: sortSkipped([...skippedBySource.values()].flat()).map((entry) => ({
       key: clip(entry.key),
       kind: entry.kind,
+      effect: entry.effect && clip(entry.effect),
       source: entry.source,
       reason: entry.reason,
       message: clip(entry.message),
@@ -131,13 +133,14 @@ function isRecorded(value: string | undefined): value is string {
   return value !== undefined && value.length <= MAX_RECORDED_VALUE_LENGTH;
 }
 
-/** The config's keys are left out first. A key with no record is still ours by managedFields. */
+/** The config's keys are left out first. With no record, any but a taint is still ours by managedFields. */
 function publishedWithinBudget({ published }: Status) {
   const sources = new Set<string>();
   let bytes = 0;
   return [...published]
     .toSorted(
       ([keyA, a], [keyB, b]) =>
+        Number(isInSpec(keyB)) - Number(isInSpec(keyA)) ||
         Number(a.source === CONFIG_SOURCE) - Number(b.source === CONFIG_SOURCE) ||
         compareText(keyA, keyB),
     )
@@ -189,8 +192,9 @@ function hasState(value: unknown): value is { state: SourceState } {
 }
 
 function isSkipped(value: unknown): value is Skipped {
-  const hasKind = entriesOf(value).some(([field]) => field === 'kind');
-  return hasTextFields(value, ['key', 'source', 'reason', 'message', ...(hasKind ? ['kind'] : [])]);
+  const given = entriesOf(value).map(([field]) => field);
+  const optional = ['kind', 'effect'].filter((field) => given.includes(field));
+  return hasTextFields(value, ['key', 'source', 'reason', 'message', ...optional]);
 }
 
 function isNodeClass(value: unknown): value is NodeClass {

@@ -2,6 +2,7 @@ import { arch } from './arch.js';
 import { cloud } from './cloud/cloud.js';
 import { cpu } from './cpu/cpu.js';
 import { features, nfdFeatures } from './features.js';
+import { gpu } from './gpu.js';
 import { hardware } from './hardware.js';
 import { inventory } from './inventory.js';
 import { kconfig } from './kconfig.js';
@@ -32,6 +33,7 @@ export const PROBES: readonly Probe[] = [
   memory,
   numa,
   pci,
+  gpu,
   usb,
   network,
   storage,

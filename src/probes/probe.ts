@@ -3,6 +3,7 @@ import type { Host } from '../host/host.js';
 import type { KubeletReport } from '../model/node.js';
 import type { Skipped } from '../model/skipped.js';
 import type { Source } from '../model/source.js';
+import type { Demand } from './demand.js';
 
 export interface ProbeOptions {
   /** `auto`, or a provider's name. */
@@ -27,6 +28,7 @@ export interface ProbeInput {
   host: Host;
   options: ProbeOptions;
   node: NodeContext | undefined;
+  demand: Demand;
   /** Reads what cannot change only once: it gives the last reading's value for the same key. */
   remember: <T>(key: string, read: () => T) => T;
   /** Asks to be read again when a directory changes, or at a time in milliseconds since 1970. */
@@ -92,6 +94,8 @@ export interface Probe<Facts extends object = object> {
   name: string;
   doc: string;
   facts: FactDocs<Facts>;
+  /** The paths that release 0.1.0 lacked, such as `devices.driver`. Its snapshots cannot tell them. */
+  added?: string[];
   /** A probe with no labels runs only when something asks for its facts. */
   labels: (SingleLabel<Facts> | LabelFamily<Facts>)[];
   /** Throws when it cannot tell. */

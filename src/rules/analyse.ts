@@ -20,6 +20,23 @@ export interface Analysis {
 
 const TYPE_NAMES = new Set('int uint double bool string bytes list map type null_type'.split(' '));
 
+/** Each source that is read, each of its facts that is, and each of their fields that is named. */
+export function pathsIn(
+  { reads, words }: Analysis,
+  sources: ReadonlyMap<string, FactDocs>,
+): string[] {
+  return [...reads.values()].flatMap(({ source, name }) => {
+    const docs = sources.get(source) ?? {};
+    const facts = (name === undefined ? Object.keys(docs) : [name]).flatMap((fact) => [
+      fact,
+      ...Object.keys(docs[fact]?.[2] ?? {})
+        .filter((field) => words.has(field))
+        .map((field) => `${fact}.${field}`),
+    ]);
+    return [source, ...facts.map((path) => `${source}.${path}`)];
+  });
+}
+
 /** Finds what an expression reads, and throws at the first name that does not exist. */
 export function analyse(
   text: string,

@@ -2,10 +2,18 @@ import { parse } from '@bufbuild/cel';
 import type { Labels } from '../model/entries.js';
 import { messageOf } from '../model/errors.js';
 import { unionOf } from '../model/key-set.js';
+import { taintKey, type Taint } from '../model/taints.js';
 import type { FactDocs } from '../probes/probe.js';
-import { analyse } from './analyse.js';
+import { analyse, pathsIn } from './analyse.js';
 import { FUNCTION_NAMES, testEvaluator, type Evaluator } from './expression.js';
-import { fixedOutput, labelOutputs, resourceOutput, type Output } from './outputs.js';
+import {
+  conditionOffers,
+  conditionOutput,
+  fixedOutput,
+  labelOutputs,
+  resourceOutput,
+  type Output,
+} from './outputs.js';
 import { Reader } from './reads.js';
 import { rewrite } from './rewrite.js';
 import type { Rule } from './rule.js';
@@ -20,11 +28,14 @@ const SAME_NAME = 'an earlier rule has the same name';
 
 export interface RuleText {
   name: string;
+  pool?: string;
   when?: string;
   labels?: Labels;
   labelsFrom?: string;
   annotations?: Labels;
   resources?: Labels;
+  taints?: readonly Taint[];
+  conditions?: readonly { type: string }[];
 }
 
 /** Throws with the name of the rule and the position of its first mistake. */
@@ -32,17 +43,25 @@ export function compileRules(texts: readonly RuleText[]): Rule[] {
   const length = texts.flatMap(expressionsOf).reduce((sum, text) => sum + text.length, 0);
   if (length > MAX_LENGTH_OF_ALL)
     throw new Error('rules: the expressions are longer than 128 KiB in all');
-  const names = texts.map(({ name }) => name);
   return texts.map((text, index) => {
     try {
-      if (names.indexOf(text.name) < index) throw new Error(SAME_NAME);
+      const earlier = namesBefore(texts, index);
+      if (earlier.includes(text.name)) throw new Error(SAME_NAME);
       // Listing the earlier rules for each of 500 would take megabytes.
       const readsRules = expressionsOf(text).some((each) => each.includes('rules'));
-      return compileRule(text, vocabulary(readsRules ? names.slice(0, index) : []));
+      return compileRule(text, vocabulary(readsRules ? earlier : []));
     } catch (error) {
       throw new Error(`rules[${index}] (${text.name}): ${messageOf(error)}`, { cause: error });
     }
   });
+}
+
+/** A pool's rule comes after the config's own rules, and sees those of no other pool. */
+function namesBefore(texts: readonly RuleText[], index: number): string[] {
+  return texts
+    .slice(0, index)
+    .filter(({ pool }) => pool === undefined || pool === texts[index]?.pool)
+    .map(({ name }) => name);
 }
 
 function expressionsOf({ when = '', labelsFrom = '', resources }: RuleText): string[] {
@@ -51,10 +70,10 @@ function expressionsOf({ when = '', labelsFrom = '', resources }: RuleText): str
 
 /** Every mistake, where `compileRules` stops at the first. `path` leads to it within its rule. */
 export function mistakesIn(texts: readonly RuleText[]) {
-  const names = texts.map(({ name }) => name);
   const mistakes: { index: number; path: string[]; expression?: string; message: string }[] = [];
   for (const [index, { name, when, labelsFrom, resources }] of texts.entries()) {
-    const sources = vocabulary(names.slice(0, index));
+    const earlier = namesBefore(texts, index);
+    const sources = vocabulary(earlier);
     const attempt = (path: string[], expression: string | undefined, part: Partial<RuleText>) => {
       try {
         compileRule({ name, ...part }, sources);
@@ -62,7 +81,7 @@ export function mistakesIn(texts: readonly RuleText[]) {
         mistakes.push({ index, path, expression, message: messageOf(error) });
       }
     };
-    if (names.indexOf(name) < index) mistakes.push({ index, path: ['name'], message: SAME_NAME });
+    if (earlier.includes(name)) mistakes.push({ index, path: ['name'], message: SAME_NAME });
     attempt(['when'], when, { when });
     attempt(['labelsFrom'], labelsFrom, { labelsFrom });
     for (const [key, amount] of resources ?? [])
@@ -77,6 +96,7 @@ function compileRule(text: RuleText, sources: ReadonlyMap<string, FactDocs>): Ru
   let compiled = new WeakRef(parts);
   return {
     name: text.name,
+    pool: text.pool,
     reads,
     keys: parts.keys,
     expressions,
@@ -100,7 +120,7 @@ function compileParts(text: RuleText, sources: ReadonlyMap<string, FactDocs>) {
     at(place, () => {
       const parsed = parse(expression);
       const analysis = analyse(expression, parsed, sources, FUNCTION_NAMES);
-      for (const { source } of analysis.reads.values()) reads.add(source);
+      for (const path of pathsIn(analysis, sources)) reads.add(path);
       for (const word of analysis.words) words.add(word);
       expressions[place] = expression;
       rewrite(parsed.expr, analysis);
@@ -111,6 +131,7 @@ function compileParts(text: RuleText, sources: ReadonlyMap<string, FactDocs>) {
 
   const when =
     text.when === undefined ? undefined : naming('when', compile('when', text.when, testEvaluator));
+  const conditions = text.conditions?.map(({ type }) => type) ?? [];
   const outputs = [
     fixedOutput('label', text.labels ?? []),
     ...(text.labelsFrom ? compileOutputs('labelsFrom', text.labelsFrom, labelOutputs) : []),
@@ -120,9 +141,15 @@ function compileParts(text: RuleText, sources: ReadonlyMap<string, FactDocs>) {
         ? fixedOutput('resource', [[key, amount]])
         : compileOutputs(`resources.${key}`, amount, (tree) => [resourceOutput(key, tree)]),
     ),
+    fixedOutput(
+      'taint',
+      text.taints?.map(({ key, value = '', effect }) => [taintKey(key, effect), value]) ?? [],
+    ),
+    conditionOutput(conditions, text.name),
   ];
+  const otherwise = conditionOffers(conditions, text.name, false);
   const keys = unionOf(outputs.map((output) => output.keys));
-  return { parts: { when, outputs, keys }, reads, words, expressions };
+  return { parts: { when, outputs, otherwise, keys }, reads, words, expressions };
 }
 
 function naming<Value>(place: string, evaluate: Evaluator<Value>): Evaluator<Value> {

@@ -1,7 +1,7 @@
 // What a rule gives when it matches. Each output is known, absent or unknown by itself.
 import { isCelMap, isCelUint, type CelList, type CelValue } from '@bufbuild/cel';
 import { entryId } from '../model/entries.js';
-import type { Kind } from '../model/entry-kinds.js';
+import { conditionValue, type Kind } from '../model/entry-kinds.js';
 import { ANY_LABEL, keySet, unionOf, type KeySet } from '../model/key-set.js';
 import { offersOf, type Offer } from '../model/source.js';
 import { toLabelValue } from '../model/syntax.js';
@@ -19,6 +19,24 @@ export function fixedOutput(kind: Kind, values: Iterable<readonly [string, strin
   const offers = offersOf(kind, values);
   const named = new Map(offers.map(({ key, value }) => [entryId(kind, key), value]));
   return { keys: { named, prefixes: [] }, evaluate: () => ({ value: offers }) };
+}
+
+/** A condition has a value whether or not the rule matches. */
+export function conditionOffers(types: readonly string[], rule: string, matches: boolean): Offer[] {
+  const value = conditionValue({
+    status: matches ? 'True' : 'False',
+    reason: matches ? 'RuleMatched' : 'RuleNotMatched',
+    message: `The hostcaps rule ${rule} ${matches ? 'matches' : 'does not match'}`,
+  });
+  return types.map((key) => ({ kind: 'condition', key, value }));
+}
+
+export function conditionOutput(types: readonly string[], rule: string): Output {
+  const offers = conditionOffers(types, rule, true);
+  return {
+    keys: keySet(types.map((type) => entryId('condition', type))),
+    evaluate: () => ({ value: offers }),
+  };
 }
 
 export function resourceOutput(key: string, amount: Expr): Output {

@@ -56,7 +56,9 @@ export interface RuleRun extends Pick<Source, 'state' | 'error' | 'unknown'> {
 
 export interface Rule {
   name: string;
-  /** The names that its expressions start from, such as `pci` or `node`. */
+  /** Set if it applies only in one pool. */
+  pool?: string;
+  /** The paths of what it reads, such as `pci`, `pci.devices` and `pci.devices.driver`. */
   reads: ReadonlySet<string>;
   /** All that it could give. */
   keys: KeySet;

@@ -11,14 +11,15 @@ import { decidingGap, type Effort, type Gap, type RuleRun } from './rule.js';
 export interface RuleParts {
   when: Evaluator<boolean> | undefined;
   outputs: readonly Output[];
-  /** All that the outputs could give. */
+  /** What it gives when it does not match. */
+  otherwise: Offer[];
+  /** All that it could give. */
   keys: KeySet;
 }
 
 type Result = Omit<RuleRun, 'misses' | 'reads' | 'used' | 'allowed'>;
 
 const MAX_KEPT_MISSES = 3;
-const NO_MATCH: Result = { state: 'ok', matched: false, offers: [], unknown: NO_KEYS };
 
 /** The one place that catches a rule's failure. */
 export function runRule(parts: RuleParts, reader: Reader, allowed: Effort): RuleRun {
@@ -49,10 +50,10 @@ export function runRule(parts: RuleParts, reader: Reader, allowed: Effort): Rule
   };
 }
 
-function resultOf({ when, outputs, keys }: RuleParts, reader: Reader): Result {
+function resultOf({ when, outputs, otherwise, keys }: RuleParts, reader: Reader): Result {
   const test = when?.(reader) ?? { value: true };
   if (test.gap) return withoutResult(test.gap.state, test.gap.message, keys);
-  if (!test.value) return NO_MATCH;
+  if (!test.value) return { state: 'ok', matched: false, offers: otherwise, unknown: NO_KEYS };
 
   // A later output replaces an earlier one's value for the same key.
   const offers = new Map<string, Offer>();

@@ -2,8 +2,8 @@ import { CONFIG_SOURCE, defineSource, type Account, type Source } from '../model
 import { describeFact } from '../probes/account.js';
 import type { Question, Reply, Rule, RuleRun } from './rule.js';
 
-export function sourceNameOf({ name }: Rule): string {
-  return `rule:${name}`;
+export function sourceNameOf({ name, pool }: Rule): string {
+  return pool === undefined ? `rule:${name}` : `rule:${pool}/${name}`;
 }
 
 /** A rule that has not been run is pending. */

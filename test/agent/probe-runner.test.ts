@@ -1,6 +1,7 @@
 import test from 'ava';
 import { ProbeRunner } from '../../src/agent/probe-runner.js';
 import { Host } from '../../src/host/host.js';
+import { Demand } from '../../src/probes/demand.js';
 import { UnavailableError } from '../../src/probes/probe.js';
 import { stopClock } from '../helpers/clock.js';
 import { createHostTree } from '../helpers/host-tree.js';
@@ -12,7 +13,7 @@ function setUp(t, interval) {
   const clock = stopClock(t);
   const probe = { name: 'test', labels: [], read: undefined };
   const host = new Host({ root: createHostTree(t).root, inPod: false, metadataUrl: undefined });
-  const runner = new ProbeRunner(probe, () => {});
+  const runner = new ProbeRunner(probe, new Demand(), () => {});
   return async (error?) => {
     probe.read = () => (error ? Promise.reject(error) : {});
     await clock.advance(Math.max(runner.dueAt - clock.time, 0));

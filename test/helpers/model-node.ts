@@ -1,4 +1,5 @@
 // A Node in memory, for tests of the pure planner. test/cluster checks the same on a real server.
+import { isInSpec } from '../../src/model/entries.js';
 
 /** The Node after someone other than the agent sets an entry, or removes it with undefined. */
 export function edited(node, id, value, { coOwn = false } = {}) {
@@ -8,8 +9,8 @@ export function edited(node, id, value, { coOwn = false } = {}) {
     managers.delete(id);
   } else if (entries.get(id) !== value) {
     entries.set(id, value);
-    managers.set(id, ['other']);
-  } else if (coOwn) managers.set(id, [...new Set([...managers.get(id), 'other'])]);
+    managers.set(id, isInSpec(id) ? [] : ['other']);
+  } else if (coOwn && !isInSpec(id)) managers.set(id, [...new Set([...managers.get(id), 'other'])]);
   return { ...node, entries, managers };
 }
 
@@ -18,12 +19,13 @@ export function applied(node, plan) {
   const [entries, managers] = [new Map(), new Map()];
   for (const [id, value] of node.entries) {
     const others = node.managers.get(id).filter((name) => name !== 'hostcaps');
-    if (others.length === 0 || plan.evictions.includes(id)) continue;
+    if ((others.length === 0 && !isInSpec(id)) || plan.evictions.includes(id)) continue;
     entries.set(id, value);
     managers.set(id, others);
   }
   for (const [id, value] of plan.entries) {
-    managers.set(id, [...(entries.get(id) === value ? managers.get(id) : []), 'hostcaps']);
+    const others = entries.get(id) === value ? managers.get(id) : [];
+    managers.set(id, isInSpec(id) ? [] : [...others, 'hostcaps']);
     entries.set(id, value);
   }
   return { entries, managers, status: plan.status };

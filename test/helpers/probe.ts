@@ -1,5 +1,6 @@
 import { ProbeCache } from '../../src/probes/cache.js';
 import { Host } from '../../src/host/host.js';
+import { Demand } from '../../src/probes/demand.js';
 import { takeReading } from '../../src/probes/reading.js';
 import { probeSources } from '../../src/probes/source.js';
 
@@ -21,11 +22,13 @@ export async function read(
     inPod = false,
     environment = {},
     cache = new ProbeCache(),
+    demand = new Demand([], true),
   }: any = {},
 ) {
   const reading = await takeReading(probe, {
     host: new Host({ root: tree.root, inPod, metadataUrl: metadata?.url ?? NO_METADATA }),
     options: { cloud, criSocket, environment },
+    demand,
     remember: cache.nextRound(),
     node:
       kubelet || lastVia || lastPublished.length > 0

@@ -1,7 +1,7 @@
 // Generated hosts, files, rules, configs and edits. They share a few keys, so that they meet often.
 import fc from 'fast-check';
 import { DEFAULT_CONFIG } from '../../src/config/config.js';
-import { TAINT_ID } from '../../src/model/entries.js';
+import { STARTUP_TAINT_IDS } from '../../src/model/entries.js';
 import { parseSelector } from '../../src/model/selector.js';
 import { compileRules } from '../../src/rules/compile.js';
 import { distro, FAILED, factsOf, folder, gpus, inZone, UNREADABLE } from './planning.js';
@@ -89,7 +89,7 @@ const host = fc.record({
 });
 const edit = fc.oneof(
   fc.tuple(fc.constantFrom(...KEYS, BETA_ZONE), maybe(value), fc.record({ coOwn: fc.boolean() })),
-  fc.constantFrom([`resource:${RESOURCE}`, '0'], [TAINT_ID, ':NoSchedule']),
+  fc.constantFrom([`resource:${RESOURCE}`, '0'], [STARTUP_TAINT_IDS[0], '']),
 );
 
 /** Each step changes the host, the config or both, and other writers edit the Node. */

@@ -43,9 +43,17 @@ test('the labels of a source that this version lacks are held, but not those of 
     ...node,
     status: JSON.stringify({ keys: { [source]: [GPU] } }),
   });
-  for (const source of ['gpu', 'nfd-rule:a'])
+  for (const source of ['fpga', 'later-kind:a'])
     t.is(plan({}, recordedAs(source)).entries.get(GPU), '1');
-  for (const source of ['rule:a', 'features:a', 'nfd:pci', 'nfd-features:a', 'usb'])
+  for (const source of [
+    'rule:a',
+    'features:a',
+    'nfd:pci',
+    'nfd-features:a',
+    'nfd-rules:a',
+    'pool:a',
+    'usb',
+  ])
     t.false(plan({}, recordedAs(source)).entries.has(GPU), source);
 });
 

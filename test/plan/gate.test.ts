@@ -1,12 +1,13 @@
 import test from 'ava';
-import { GATE_ID, TAINT_ID } from '../../src/model/entries.js';
+import { GATE_ID, STARTUP_TAINT_IDS } from '../../src/model/entries.js';
 import { EMPTY_NODE } from '../../src/model/node.js';
 import { edited } from '../helpers/model-node.js';
 import { FAILED, folder, gpus, inZone, PENDING, planner } from '../helpers/planning.js';
 
 const GPU = 'gpu.hostcaps.dev/nvidia';
 const ZONE = 'topology.kubernetes.io/zone';
-const TAINTED = edited(EMPTY_NODE, TAINT_ID, ':NoSchedule');
+const [TAINT_ID] = STARTUP_TAINT_IDS;
+const TAINTED = edited(EMPTY_NODE, TAINT_ID, '');
 const gated = (require, more = {}) => planner({ require, liftTaint: true, ...more });
 const lifts = ({ changes }) => changes.some(({ id }) => id === TAINT_ID);
 const condition = ({ entries }) => JSON.parse(entries.get(GATE_ID));
@@ -41,7 +42,7 @@ test('not knowing leaves the condition as it was, and lifts no taint', async (t)
   const { plan, settle } = await gated([GPU]);
   t.is(condition(plan({ pci: FAILED })).status, 'Unknown');
   for (const node of [settle({ pci: gpus(1) }), settle()]) {
-    const result = plan({ pci: FAILED }, edited(node, TAINT_ID, ':NoSchedule'));
+    const result = plan({ pci: FAILED }, edited(node, TAINT_ID, ''));
     t.deepEqual([condition(result), lifts(result)], [condition(node), false]);
   }
 });

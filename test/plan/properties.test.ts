@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'ava';
 import fc from 'fast-check';
-import { GATE_ID, isOwnEntry, TAINT_ID } from '../../src/model/entries.js';
+import { GATE_ID, isOwnEntry, STARTUP_TAINT_IDS } from '../../src/model/entries.js';
 import { EMPTY_NODE } from '../../src/model/node.js';
 import { evaluate } from '../../src/plan/evaluate.js';
 import { applied, edited, wouldWrite } from '../helpers/model-node.js';
@@ -157,7 +157,7 @@ test("outside our domains another writer's entry never changes, and only what we
       const isZeroed = id.startsWith('resource:') && before.entries.get(id) === '0';
       if (managers.includes('other') && !isOwnEntry(id) && !isZeroed)
         assert.equal(after.entries.get(id), before.entries.get(id), id);
-      if (!after.entries.has(id) && id !== TAINT_ID)
+      if (!after.entries.has(id) && !STARTUP_TAINT_IDS.includes(id))
         assert.ok(Object.values(JSON.parse(before.status).keys).flat().includes(id), id);
     }
   });

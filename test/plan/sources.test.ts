@@ -1,9 +1,11 @@
 import test from 'ava';
-import { probesToRead } from '../../src/plan/sources.js';
+import { probesToRead } from '../../src/plan/probing.js';
 import { configOf, planner } from '../helpers/planning.js';
 
 const isRead = async (name, settings, allFacts?) =>
-  probesToRead(await configOf(settings), allFacts).some((probe) => probe.name === name);
+  probesToRead(await configOf(settings), new Map(), allFacts).some(
+    ({ probe }) => probe.name === name,
+  );
 
 test('a probe that gives labels is read unless it is disabled', async (t) => {
   t.true(await isRead('pci', {}));

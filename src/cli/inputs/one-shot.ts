@@ -4,8 +4,8 @@ import { UsageError } from '../../model/errors.js';
 import { EMPTY_NODE, UNKNOWN_NODE } from '../../model/node.js';
 import { evaluate, type Plan } from '../../plan/evaluate.js';
 import { nodeContextFor } from '../../plan/node-context.js';
-import { probesToRead } from '../../plan/sources.js';
-import { readHost } from '../../probes/read-host.js';
+import { probesToRead } from '../../plan/probing.js';
+import { readHost, type HostRequest } from '../../probes/read-host.js';
 import type { HostFacts } from '../../probes/reading.js';
 import type { Settings } from './settings.js';
 
@@ -13,6 +13,8 @@ export interface FactOptions {
   /** Also read the probes that nothing needs. */
   allFacts?: boolean;
   withEvidence?: boolean;
+  /** The readings of NFD's objects, from the cluster or from files. */
+  fromCluster?: HostFacts | Promise<HostFacts>;
 }
 
 export function requireLinux(): void {
@@ -23,20 +25,25 @@ export function requireLinux(): void {
 }
 
 /** Probes that do not ask the Node run while it is still being fetched. */
-export function readThisHost(
+export async function readThisHost(
   { config, probing }: Settings,
   node: Promise<NodeView | undefined> | undefined,
-  { allFacts, withEvidence }: FactOptions = {},
+  { allFacts, withEvidence, fromCluster }: FactOptions = {},
 ): Promise<HostFacts> {
   requireLinux();
-  return readHost(probesToRead(config, allFacts), {
+  const request: HostRequest = {
     ...probing,
     withEvidence,
     async nodeContext(probe) {
       const view = await node;
       return view && nodeContextFor(probe, view);
     },
-  });
+  };
+  const objects: HostFacts = (await fromCluster) ?? new Map();
+  return new Map([
+    ...objects,
+    ...(await readHost(probesToRead(config, objects, allFacts), request)),
+  ]);
 }
 
 /** Plans this host for an empty Node, or a snapshot's host for a Node that nothing is known of. */
@@ -45,10 +52,17 @@ export async function planWithoutNode(
   snapshotFile: string | undefined,
   options: FactOptions = {},
 ): Promise<Plan> {
-  const { config } = settings;
+  const { config, nodeName: name } = settings;
   if (snapshotFile === undefined)
-    return evaluate(await readThisHost(settings, undefined, options), config, EMPTY_NODE);
+    return evaluate(await readThisHost(settings, undefined, options), config, {
+      ...EMPTY_NODE,
+      name,
+    });
   const { facts } = (await import('./snapshot.js')).loadSnapshot(snapshotFile);
-  const wanted = new Set(probesToRead(config, options.allFacts).map(({ name }) => name));
-  return evaluate(new Map([...facts].filter(([name]) => wanted.has(name))), config, UNKNOWN_NODE);
+  const objects: HostFacts = (await options.fromCluster) ?? new Map();
+  const wanted = new Set(
+    probesToRead(config, objects, options.allFacts).map(({ probe }) => probe.name),
+  );
+  const replayed = [...facts].filter(([probe]) => wanted.has(probe));
+  return evaluate(new Map([...objects, ...replayed]), config, { ...UNKNOWN_NODE, name });
 }

@@ -9,6 +9,8 @@ export interface Settings {
   loaded: Config;
   config: Config;
   probing: ProbeSettings;
+  /** As a flag or a variable gave it. */
+  nodeName: string | undefined;
 }
 
 export async function loadSettings(options: Options): Promise<Settings> {
@@ -18,6 +20,7 @@ export async function loadSettings(options: Options): Promise<Settings> {
   return {
     configFile,
     loaded,
+    nodeName: options.nodeName,
     config: underFlags(loaded, options),
     probing: {
       host: {

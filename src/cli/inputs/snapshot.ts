@@ -1,6 +1,7 @@
 import { readText } from '../../host/read-text.js';
 import { messageOf, UsageError } from '../../model/errors.js';
 import { SOURCE_STATES } from '../../model/source.js';
+import type { Taint } from '../../model/taints.js';
 import { PROBES } from '../../probes/list.js';
 import type { FactDocs, Probe } from '../../probes/probe.js';
 import { DISABLED, type Reading } from '../../probes/reading.js';
@@ -13,8 +14,10 @@ type Json = Record<string, unknown>;
 const isObject = (value: unknown): value is Json =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 const isText = (value: unknown) => typeof value === 'string';
+const isTaint = (taint: unknown) =>
+  isObject(taint) && [taint.key, taint.value ?? '', taint.effect].every(isText);
 
-/** The facts and the labels in the output of `--print -o json`. */
+/** The facts, the labels and the taints in the output of `--print -o json`. */
 export function loadSnapshot(file: string) {
   try {
     const {
@@ -22,6 +25,7 @@ export function loadSnapshot(file: string) {
       sources,
       facts,
       labels = {},
+      taints,
     } = Object(JSON.parse(readText(file, MAX_SNAPSHOT_BYTES))) as Json;
     if (typeof version !== 'number' || !isObject(sources) || !isObject(facts))
       throw new Error('not the output of hostcaps --print -o json');
@@ -31,15 +35,24 @@ export function loadSnapshot(file: string) {
       );
     if (!isObject(labels) || !Object.values(labels).every(isText))
       throw new Error('labels must map keys to text');
+    if (taints !== undefined && !(Array.isArray(taints) && taints.every(isTaint)))
+      throw new Error('taints must be a list of keys, values and effects');
+    // Every snapshot since 0.1.0 has a list of taints.
+    const isFromFirstRelease = taints === undefined;
     const readings = PROBES.map(
       (probe) =>
         [
           probe.name,
-          toReading(probe, Object(sources[probe.name]) as Json, facts[probe.name]),
+          toReading(
+            probe,
+            Object(sources[probe.name]) as Json,
+            isFromFirstRelease ? withAdded(facts[probe.name], probe) : facts[probe.name],
+          ),
         ] as const,
     );
     return {
       labels: new Map(Object.entries(labels as Record<string, string>)),
+      taints: (taints ?? []) as Taint[],
       facts: new Map(readings),
     };
   } catch (error) {
@@ -60,6 +73,18 @@ function toReading(
       ? checked(given, probe.facts as FactDocs, `facts.${probe.name}`)
       : undefined;
   return state === 'ok' ? { state, facts } : { state, facts, error: String(error) };
+}
+
+/** A fact that is left out is one that the host lacks, unless the snapshot is older than the fact. */
+function withAdded(facts: unknown, { added = [] }: Probe): unknown {
+  if (!isObject(facts)) return facts;
+  for (const path of added) {
+    const [name = '', field] = path.split('.');
+    const value = facts[name];
+    if (field === undefined) facts[name] ??= null;
+    else if (Array.isArray(value)) for (const item of value.filter(isObject)) item[field] ??= null;
+  }
+  return facts;
 }
 
 /** A fact may be null. Any but a list of objects may be left out. */

@@ -1,5 +1,5 @@
 import { sortedObject } from '../../model/collections.js';
-import { ofKind } from '../../model/entries.js';
+import { conditionsIn, ofKind, taintsIn } from '../../model/entries.js';
 import type { Plan } from '../../plan/evaluate.js';
 
 export const SNAPSHOT_VERSION = 1;
@@ -11,6 +11,8 @@ export function toSnapshot({ entries, nodeClass, gate, skipped, sources }: Plan)
     labels: sortedObject(ofKind(entries, 'label')),
     annotations: sortedObject(ofKind(entries, 'annotation')),
     resources: sortedObject(ofKind(entries, 'resource')),
+    taints: taintsIn(entries),
+    conditions: conditionsIn(entries),
     nodeClass,
     gate,
     skipped,

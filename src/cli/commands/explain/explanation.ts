@@ -1,4 +1,4 @@
-import { entryId } from '../../../model/entries.js';
+import { entryId, taintIds } from '../../../model/entries.js';
 import { KINDS } from '../../../model/entry-kinds.js';
 
 export interface Explanation {
@@ -26,5 +26,5 @@ export const SOMEONE_ELSES: Verdict = {
 
 /** People type a key without its kind. It is taken for a label unless another kind is known. */
 export function idOfKey(key: string, isKnown: (id: string) => boolean): string {
-  return KINDS.map((kind) => entryId(kind, key)).find(isKnown) ?? key;
+  return [...KINDS.map((kind) => entryId(kind, key)), ...taintIds(key)].find(isKnown) ?? key;
 }

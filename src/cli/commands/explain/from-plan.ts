@@ -1,7 +1,8 @@
 // Reads what a plan decided about one entry.
-import { entryId, splitId } from '../../../model/entries.js';
+import { splitId } from '../../../model/entries.js';
 import { covers } from '../../../model/key-set.js';
 import type { NodeState } from '../../../model/node.js';
+import { idOfSkipped } from '../../../model/skipped.js';
 import type { Source } from '../../../model/source.js';
 import type { Plan } from '../../../plan/evaluate.js';
 import { idOfKey, LEAVING, SOMEONE_ELSES, type Verdict } from './explanation.js';
@@ -11,7 +12,7 @@ export function idInPlan(key: string, { answers, skipped }: Plan, node: NodeStat
     ...node.entries.keys(),
     ...answers.givenIds(),
     ...answers.sources.flatMap(({ keys }) => [...keys.named.keys()]),
-    ...skipped.map((entry) => entryId(entry.kind, entry.key)),
+    ...skipped.map(idOfSkipped),
   ]);
   return idOfKey(key, (id) => mentioned.has(id));
 }
@@ -20,7 +21,7 @@ export function idInPlan(key: string, { answers, skipped }: Plan, node: NodeStat
 export function verdictOf(id: string, plan: Plan, node: NodeState | undefined): Verdict {
   const answer = plan.answers.answer(id);
   const onNode = node?.entries.get(id);
-  const skips = plan.skipped.filter(({ kind, key }) => entryId(kind, key) === id);
+  const skips = plan.skipped.filter((entry) => idOfSkipped(entry) === id);
   const from = (source: Source | undefined, verdict: Verdict, shown?: unknown): Verdict => ({
     decision: verdict.decision,
     value: verdict.value ?? onNode,
@@ -107,9 +108,13 @@ function sourcesToAsk(id: string, { sources, answers }: Plan): Source[] {
   const speaksOf = (source: Source) => {
     if (source.kind === 'file') return isLabel && source.accountOf(id).whyNot !== undefined;
     // A rule that could give any label, and that did match, has said nothing about this one.
-    const isVague = source.facts && Reflect.get(source.facts, 'matched');
+    const isVague =
+      source.kind === 'object' || (source.facts && Reflect.get(source.facts, 'matched'));
     const prefixes = source.keys.prefixes.filter((prefix) => prefix || !isVague);
-    return source.kind === 'rule' && covers({ named: source.keys.named, prefixes }, id);
+    return (
+      ['rule', 'pool', 'object'].includes(source.kind) &&
+      covers({ named: source.keys.named, prefixes }, id)
+    );
   };
   const owner = answers.ownerOf(id);
   const others = sources.filter(speaksOf).toReversed();

@@ -1,6 +1,7 @@
 import type { NodeView } from '../../../kube/node-view.js';
-import { entryId, splitId } from '../../../model/entries.js';
+import { splitId } from '../../../model/entries.js';
 import { EMPTY_NODE } from '../../../model/node.js';
+import { idOfSkipped } from '../../../model/skipped.js';
 import { CONFIG_SOURCE } from '../../../model/source.js';
 import { evaluate, type Plan } from '../../../plan/evaluate.js';
 import { parseStatus } from '../../../plan/status.js';
@@ -38,8 +39,7 @@ async function planForNode(options: CommandOptions, settings: Settings): Promise
   const { mirror, facts } = await readHostAndNode(options, settings, { withEvidence: true });
   const node = mirror.requireNode();
   const refused = parseStatus(node.status).skipped.filter(({ reason }) => reason === 'refused');
-  const isRefused = ({ id }: { id: string }) =>
-    refused.some(({ kind, key }) => entryId(kind, key) === id);
+  const isRefused = ({ id }: { id: string }) => refused.some((entry) => idOfSkipped(entry) === id);
   const graceOf = (id: string) => (isRefused({ id }) ? 'over' : 'begun');
   return [evaluate(facts, settings.config, node, { isRefused, graceOf }), node];
 }

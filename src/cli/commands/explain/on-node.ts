@@ -1,7 +1,8 @@
 // Reads the decision that the Node's own agent recorded in the status annotation.
 import { eachNode, mapNodes } from '../../../kube/fleet-nodes.js';
-import { entryId, isLabelId, isOwnEntry, isPaused } from '../../../model/entries.js';
+import { isLabelId, isOwnEntry, isPaused } from '../../../model/entries.js';
 import { covers } from '../../../model/key-set.js';
+import { idOfSkipped } from '../../../model/skipped.js';
 import { OwnedNode } from '../../../plan/ownership.js';
 import { statusProblem, storedParentOf, type Status } from '../../../plan/status.js';
 import { keysOf } from '../../../probes/labels.js';
@@ -16,10 +17,7 @@ export async function explainOnNode(key: string, options: CommandOptions): Promi
   const nodes = eachNode(openFleet(options), { nodeName: options.nodeName });
   const [explained] = await mapNodes(nodes, ({ view }): Explained => {
     const node = new OwnedNode(view);
-    const known = [
-      ...view.entries.keys(),
-      ...node.status.skipped.map((each) => entryId(each.kind, each.key)),
-    ];
+    const known = [...view.entries.keys(), ...node.status.skipped.map(idOfSkipped)];
     const id = idOfKey(key, (each) => known.includes(each));
     const unreadable = statusProblem(view.status);
     const { evidence = [], ...verdict } = verdictOf(id, node);
@@ -38,7 +36,7 @@ function verdictOf(id: string, node: OwnedNode): Verdict {
   const { status } = node;
   const isOurs = node.published.has(id);
   const skip = status.skipped.find(
-    ({ kind, key, reason }) => entryId(kind, key) === id && (!isOurs || reason === 'refused'),
+    (entry) => idOfSkipped(entry) === id && (!isOurs || entry.reason === 'refused'),
   );
   if (skip)
     return { decision: `skipped (${skip.reason})`, source: skip.source, detail: skip.message };

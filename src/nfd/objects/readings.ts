@@ -1,0 +1,21 @@
+// NFD's objects reach `evaluate` as two readings, beside those of the probes.
+
+export const NFD_RULES = 'nfd-rules';
+export const NFD_NODE_FEATURES = 'nfd-node-features';
+export const OBJECT_READINGS = [NFD_NODE_FEATURES, NFD_RULES] as const;
+
+/** An object as the API server or a file gave it. Its spec has not been checked. */
+export interface NfdObject {
+  metadata: {
+    name: string;
+    namespace?: string;
+    labels?: Record<string, string>;
+    annotations?: Record<string, string>;
+  };
+  spec?: unknown;
+}
+
+/** An object that has not changed is the same value from one reading to the next. */
+export interface ObjectFacts {
+  items: readonly NfdObject[];
+}
