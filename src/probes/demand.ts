@@ -1,3 +1,6 @@
+/** Ends the path of something that is used whole. It wants all below it, and names nothing. */
+export const EVERY_PART = '*';
+
 /** What rules ask of one probe. Paths start below the probe, as in `devices.driver`. */
 export class Demand {
   readonly paths: ReadonlySet<string>;
@@ -16,7 +19,7 @@ export class Demand {
 
   /** A fact or a field that is not wanted is left null, so that it costs nothing. */
   wants(path: string): boolean {
-    return this.isForAll || this.names(path);
+    return this.isForAll || this.names(path) || this.#isWithinWhole(path);
   }
 
   /** Only then is a private fact read. */
@@ -25,7 +28,14 @@ export class Demand {
   }
 
   namedUnder(path: string): string[] {
-    return pathsUnder(path, this.paths);
+    return pathsUnder(path, this.paths).filter((rest) => rest !== EVERY_PART);
+  }
+
+  #isWithinWhole(path: string): boolean {
+    const names = path.split('.');
+    return names.some((_, depth) =>
+      this.paths.has([...names.slice(0, depth), EVERY_PART].join('.')),
+    );
   }
 }
 

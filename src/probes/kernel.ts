@@ -1,25 +1,40 @@
 import type { HostFiles } from '../host/files.js';
+import { parseCmdline } from './cmdline.js';
+import type { Demand } from './demand.js';
+import { withUnnamedValues, type MapFact } from './private-values.js';
 import type { Probe } from './probe.js';
+import { orUnknown } from './sysfs.js';
 
 const RELEASE_FILE = '/proc/sys/kernel/osrelease';
+const CMDLINE_FILE = '/proc/cmdline';
+const MAX_CMDLINE_BYTES = 1024 * 1024;
 
-export interface KernelFacts {
+interface KernelRelease {
   version: string;
   major: number;
   minor: number;
   level: number;
 }
 
+export interface KernelFacts extends KernelRelease {
+  cmdline: MapFact | null;
+}
+
 export const kernel: Probe<KernelFacts> = {
   name: 'kernel',
-  doc: `From \`${RELEASE_FILE}\`.`,
+  doc: `From \`${RELEASE_FILE}\` and \`${CMDLINE_FILE}\`.`,
   readOnce: true,
   facts: {
     version: ['string', 'As `uname -r` gives it'],
     major: ['int', 'Major version'],
     minor: ['int', 'Minor version'],
     level: ['int', 'Major × 1000 + minor'],
+    cmdline: [
+      'map',
+      'Each boot parameter. A bare word has the value `""`; other values are [private](rules.md#private-facts)',
+    ],
   },
+  added: ['cmdline'],
   labels: [
     {
       key: 'kernel.version',
@@ -36,10 +51,29 @@ export const kernel: Probe<KernelFacts> = {
       fact: 'level',
     },
   ],
-  read: ({ host }) => readKernelRelease(host.files),
+  read: ({ host: { files }, demand }) => ({
+    ...readKernelRelease(files),
+    cmdline: demand.wants('cmdline')
+      ? files.about('cmdline', () => readCmdline(files, demand))
+      : null,
+  }),
 };
 
-export function readKernelRelease(files: HostFiles): KernelFacts {
+function readCmdline(files: HostFiles, demand: Demand): MapFact | null {
+  // Not readValue, which would quote the whole line as evidence.
+  const text = orUnknown(() => files.read(CMDLINE_FILE, MAX_CMDLINE_BYTES));
+  // The kernel ends even an empty line with a newline.
+  if (!text) return null;
+  const parameters = parseCmdline(text.replace(/\0$/, ''));
+  const named = new Set(demand.namedUnder('cmdline'));
+  const shown = Array.from(parameters, ([name, value]) => [
+    name,
+    value === '' || named.has(name) ? value : null,
+  ]);
+  return withUnnamedValues(Object.fromEntries(shown) as MapFact, parameters);
+}
+
+export function readKernelRelease(files: HostFiles): KernelRelease {
   const version = files.readValue(RELEASE_FILE);
   if (version === undefined) throw new Error(`${RELEASE_FILE} is missing`);
   const match = /^(\d{1,3})\.(\d{1,3})(?!\d).{0,256}$/.exec(version);

@@ -3,39 +3,52 @@ import { readKernelRelease } from './kernel.js';
 import type { Probe } from './probe.js';
 
 export interface ModuleFacts {
+  loadable: boolean | null;
   loaded: string[];
   builtIn: string[] | null;
+  builtInFiles: string[] | null;
 }
 
 export const modules: Probe<ModuleFacts> = {
   name: 'modules',
   doc: "From `/proc/modules` and the running release's `modules.builtin`. Names have `_` for `-`.",
   facts: {
+    loadable: ['bool', 'Whether the kernel can load modules'],
     loaded: ['list', 'Loaded modules'],
     builtIn: ['list', 'Modules that are built into the kernel'],
+    builtInFiles: ['list', 'The same, named as their files are, with hyphens kept'],
   },
+  added: ['loadable', 'builtInFiles'],
   labels: [],
   read({ host: { files }, remember }) {
     // This also shows that /proc is there: a kernel without module support has no list.
     const builtIn = remember('built in', () =>
       readBuiltIn(files, readKernelRelease(files).version),
     );
+    const loaded = files.read('/proc/modules');
     return {
-      loaded: (files.read('/proc/modules')?.match(/^[\w-]+(?= )/gm) ?? []).toSorted(),
-      builtIn,
+      loadable: loaded !== undefined,
+      loaded: (loaded?.match(/^[\w-]+(?= )/gm) ?? []).toSorted(),
+      ...builtIn,
     };
   },
 };
 
-function readBuiltIn(files: HostFiles, release: string): string[] | null {
+function readBuiltIn(
+  files: HostFiles,
+  release: string,
+): Pick<ModuleFacts, 'builtIn' | 'builtInFiles'> {
   const text =
     files.read(`/usr/lib/modules/${release}/modules.builtin`) ??
     files.read(`/lib/modules/${release}/modules.builtin`);
-  if (!text?.trim()) return null;
-  return text
+  if (!text?.trim()) return { builtIn: null, builtInFiles: null };
+  const names = text
     .split('\n')
     .map((line) => line.slice(line.lastIndexOf('/') + 1).trim())
     .filter((name) => name.endsWith('.ko'))
-    .map((name) => name.slice(0, -'.ko'.length).replaceAll('-', '_'))
-    .toSorted();
+    .map((name) => name.slice(0, -'.ko'.length));
+  return {
+    builtIn: names.map((name) => name.replaceAll('-', '_')).toSorted(),
+    builtInFiles: names.toSorted(),
+  };
 }

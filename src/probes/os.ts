@@ -1,4 +1,4 @@
-import { parseOsRelease } from './os-release.js';
+import { parseOsRelease, unsetKeysIn } from './os-release.js';
 import { ProbeError, type Probe } from './probe.js';
 
 const RELEASE_FILES = ['/etc/os-release', '/usr/lib/os-release'];
@@ -11,6 +11,9 @@ export interface OsFacts {
   like?: string[];
   variant?: string;
   name?: string;
+  /** A value is null if its line is cut short or too long. */
+  release: Record<string, string | null> | null;
+  unsetKeys: string[] | null;
 }
 
 export const os: Probe<OsFacts> = {
@@ -24,7 +27,10 @@ export const os: Probe<OsFacts> = {
     like: ['list', 'The words of `ID_LIKE`'],
     variant: ['string', '`VARIANT_ID`'],
     name: ['string', '`PRETTY_NAME`'],
+    release: ['map', 'Every key of the file, in upper case'],
+    unsetKeys: ['list', 'The keys with nothing at all after their `=`'],
   },
+  added: ['release', 'unsetKeys'],
   labels: [
     { key: 'os', example: 'linux', doc: 'The operating system', fact: 'type' },
     { key: 'kubernetes.io/os', example: 'linux', doc: 'The same', fact: 'type' },
@@ -46,13 +52,14 @@ export const os: Probe<OsFacts> = {
     if (host.isOwnContainer) {
       throw new ProbeError<OsFacts>(
         "a pod's own os-release describes its image: mount the host and pass --host-root",
-        { type: 'linux' },
+        { type: 'linux', release: null, unsetKeys: null },
       );
     }
     const { files } = host;
     const file = RELEASE_FILES.find((candidate) => files.exists(candidate));
     if (!file) throw new Error(`neither ${RELEASE_FILES.join(' nor ')} exists`);
-    const fields = parseOsRelease(files.readValue(file) ?? '');
+    const text = files.readValue(file) ?? '';
+    const fields = parseOsRelease(text);
     const [id, version] = [fields.get('ID'), fields.get('VERSION_ID')];
     if (!id) throw new Error(`${file} has no readable ID`);
     if (version === null) throw new Error(`VERSION_ID in ${file} is cut short or too long`);
@@ -68,6 +75,8 @@ export const os: Probe<OsFacts> = {
       like: fields.get('ID_LIKE')?.match(/\S+/g) ?? [],
       variant: fields.get('VARIANT_ID') || undefined,
       name: fields.get('PRETTY_NAME') || undefined,
+      release: Object.fromEntries(fields),
+      unsetKeys: unsetKeysIn(text),
     };
   },
 };

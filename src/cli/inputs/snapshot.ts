@@ -98,7 +98,7 @@ function checked(facts: unknown, docs: FactDocs, place: string): Json {
       int: Number.isInteger(value),
       bool: typeof value === 'boolean',
       list: Array.isArray(value) && (fields !== undefined || value.every(isText)),
-      map: isObject(value) && Object.values(value).every(isText),
+      map: isObject(value) && Object.values(value).every((item) => item === null || isText(item)),
     };
     if (!fits[type]) throw new Error(`${place}.${name} must be of the type ${type}`);
     if (fields)
