@@ -5,11 +5,15 @@ import { Evidence } from './evidence.js';
 import { HostFiles } from './files.js';
 import type { Inventory } from './inventory.js';
 import type { MetadataClient, MetadataService } from './metadata.js';
+import { mountOrigin } from './mount-origin.js';
 import { Mounts } from './mounts.js';
+import { sharesNamespaceWithInit, type Namespace } from './namespaces.js';
 import type { ReadableNames } from './readable-names.js';
 import { RemoteCalls } from './remote-calls.js';
 
 const PROCFS_MAGIC = 0x9fa0;
+/** The folders that systemd's PrivateDevices and PrivateTmp replace for a service. */
+const PRIVATE_TO_A_SERVICE = /^\/(dev|tmp|var\/tmp)(\/|$)/;
 
 export interface HostOptions {
   root: string;
@@ -28,6 +32,7 @@ export class Host {
   readonly #options: HostOptions;
   readonly #remote: RemoteCalls | undefined;
   #mounts: { table: Mounts | undefined } | undefined;
+  #mountinfo: { host: string; own: string } | undefined;
 
   constructor(options: HostOptions, evidence?: Evidence, remote?: RemoteCalls) {
     this.files = new HostFiles(options.root, evidence, remote);
@@ -68,9 +73,14 @@ export class Host {
     return this.#options.inPod && this.files.root === '/';
   }
 
+  /** Whether the agent runs on the host itself, so that its own files and tools are the host's. */
+  get isOwnRoot(): boolean {
+    return this.files.root === '/' && !this.#options.inPod;
+  }
+
   /** Whether a missing path is missing on the host too, and not merely left out of the mounts. */
   canSee(file: string): boolean {
-    if (this.files.root === '/' && !this.#options.inPod) return true;
+    if (this.isOwnRoot) return true;
     const [, top = ''] = this.files.realPath(file).split('/');
     const isMounted = this.files.about('mounts', () => this.files.list(`/${top}`)?.length);
     if (!isMounted) return false;
@@ -85,6 +95,30 @@ export class Host {
     if (this.#remote?.holds(nearest)) return false;
     while (!fs.existsSync(nearest)) nearest = path.dirname(nearest);
     return fs.statSync(nearest).dev === fs.statSync('/').dev;
+  }
+
+  /**
+   * Whether the host has another file system at this path than we do. A pod misses what was mounted
+   * after it started, and a hardened service has a /dev and a /tmp of its own.
+   */
+  isOnAnotherMount(file: string): boolean {
+    const { files } = this;
+    const real = files.realPath(file);
+    if (this.isOwnRoot ? !PRIVATE_TO_A_SERVICE.test(real) : !this.isRunningMachine) return false;
+    this.#mountinfo ??= {
+      host: files.read('/proc/1/mountinfo') ?? '',
+      own: fs.readFileSync('/proc/self/mountinfo', 'utf8'),
+    };
+    const hosts = mountOrigin(this.#mountinfo.host, real);
+    if (!hosts || (hosts.point === '/' && !this.isOwnRoot)) return false;
+    return hosts.identity !== mountOrigin(this.#mountinfo.own, files.locate(real))?.identity;
+  }
+
+  /** Whether what the kernel tells this process from that namespace is true of the host. */
+  isInHostNamespace(namespace: Namespace): boolean {
+    if (this.isOwnRoot || !this.isRunningMachine) return true;
+    // A pod's own first process is not the host's.
+    return !this.isOwnContainer && sharesNamespaceWithInit(this.files, namespace);
   }
 
   /** The running kernel's `uname -m`. */

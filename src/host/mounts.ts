@@ -1,6 +1,7 @@
 // https://man7.org/linux/man-pages/man5/proc_pid_mounts.5.html
 import fs from 'node:fs';
 import path from 'node:path';
+import { unescapeMountField } from './mount-origin.js';
 
 const TABLE = '/proc/self/mounts';
 // A server or a daemon answers for these, and may never do so.
@@ -21,11 +22,7 @@ export class Mounts {
   constructor(table: string) {
     // A later mount covers an earlier one at the same place.
     for (const line of table.split('\n')) {
-      const point = line
-        .split(' ', 2)[1]
-        ?.replaceAll(/\\([0-7]{3})/g, (_, octal: string) =>
-          String.fromCharCode(parseInt(octal, 8)),
-        );
+      const point = unescapeMountField(line.split(' ', 2)[1] ?? '');
       if (point) this.#isRemote.set(point, REMOTE_TYPE.test(line));
     }
   }

@@ -12,12 +12,15 @@ import { modules } from './modules.js';
 import { network } from './network.js';
 import { numa } from './numa.js';
 import { os } from './os.js';
+import { paths } from './paths.js';
 import { pci } from './pci.js';
 import { platform } from './platform.js';
 import type { Probe } from './probe.js';
 import { runtime } from './runtime/runtime.js';
 import { security } from './security.js';
+import { services } from './services.js';
 import { storage } from './storage.js';
+import { sysctl } from './sysctl.js';
 import { system } from './system.js';
 import { usb } from './usb.js';
 import { userns } from './userns.js';
@@ -42,6 +45,9 @@ export const PROBES: readonly Probe[] = [
   system,
   kconfig,
   modules,
+  sysctl,
+  paths,
+  services,
   inventory,
   hardware,
   features,
