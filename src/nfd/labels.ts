@@ -5,12 +5,12 @@ import type { KconfigFacts } from '../probes/kconfig.js';
 import type { KernelFacts } from '../probes/kernel.js';
 import type { MemoryFacts } from '../probes/memory.js';
 import type { ModuleFacts } from '../probes/modules.js';
-import type { NetworkFacts } from '../probes/network.js';
+import type { NetworkFacts } from '../probes/network/network.js';
 import type { OsFacts } from '../probes/os.js';
 import type { PciFacts } from '../probes/pci.js';
 import type { LabelValue } from '../probes/probe.js';
 import type { SecurityFacts } from '../probes/security.js';
-import type { StorageFacts } from '../probes/storage.js';
+import type { StorageFacts } from '../probes/storage/storage.js';
 import { ifTrue } from '../probes/sysfs.js';
 import type { UsbFacts } from '../probes/usb.js';
 import { HIDDEN_FLAGS, isX86, nfdCpuFlags } from './cpu-flags.js';
@@ -174,7 +174,7 @@ export const NFD_LABELS: Record<
         .flatMap((device) =>
           shapes.flatMap((fields) => {
             const ids = fields.map((field) => device[PCI_FIELDS[field]]);
-            const suffixes = device.sriovTotalVfs > 0 ? ['present', 'sriov.capable'] : ['present'];
+            const suffixes = device.sriovTotalVfs ? ['present', 'sriov.capable'] : ['present'];
             return ids.includes(undefined)
               ? []
               : suffixes.map((suffix) => `pci-${ids.join('_')}.${suffix}`);

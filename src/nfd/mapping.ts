@@ -12,6 +12,9 @@ export interface NfdMapping {
   map(probed: readonly Source[]): Source[];
 }
 
+/** What the labels need, and a probe reads only when asked. */
+const ON_DEMAND = ['pci.devices.sriovCapable', 'storage.anyNonRotational'];
+
 const inDomain = (name: string) => `${NFD_DOMAIN}/${name}`;
 
 export function nfdMapping(given: Partial<NfdSettings>): NfdMapping {
@@ -37,7 +40,7 @@ export function nfdMapping(given: Partial<NfdSettings>): NfdMapping {
     });
   };
   return {
-    reads: [...Object.keys(NFD_LABELS), NFD_FEATURES_SOURCE],
+    reads: [...Object.keys(NFD_LABELS), NFD_FEATURES_SOURCE, ...ON_DEMAND],
     map: (probed) => probed.flatMap(mapOne),
   };
 }

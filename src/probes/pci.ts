@@ -1,13 +1,30 @@
 // https://docs.kernel.org/PCI/sysfs-pci.html
 import type { HostFiles } from '../host/files.js';
 import { groupBy } from '../model/collections.js';
-import { gpuVendor, npuVendor } from './accelerators.js';
+import { gpuVendor, npuVendor, onePerChip } from './accelerators.js';
+import type { Demand } from './demand.js';
 import type { LabelFamily, Probe } from './probe.js';
-import { ifTrue, readDevices, readHex, readInteger, requireHex } from './sysfs.js';
+import {
+  ifTrue,
+  ifWanted,
+  readDevices,
+  readHex,
+  readInteger,
+  readLinkName,
+  readOptionalInteger,
+  requireHex,
+} from './sysfs.js';
 
-const DEVICES = '/sys/bus/pci/devices';
+export const PCI_DEVICES = '/sys/bus/pci/devices';
 // Network, display, processing accelerator and co-processor.
 export const LABELLED_CLASS = /^(02|03|12|0b40)/;
+const ELASTIC_ADAPTER = /^1d0f:(ec2[01]|[01]ec2)$/;
+const UNREAD_FUNCTIONS = {
+  virtualFunction: null,
+  sriovCapable: null,
+  sriovTotalVfs: null,
+  sriovVfs: null,
+};
 
 export interface PciDevice {
   address: string;
@@ -16,9 +33,15 @@ export interface PciDevice {
   device: string;
   subsystemVendor?: string;
   subsystemDevice?: string;
-  virtualFunction: boolean;
-  sriovTotalVfs: number;
-  sriovVfs: number;
+  virtualFunction: boolean | null;
+  sriovCapable: boolean | null;
+  sriovTotalVfs: number | null;
+  sriovVfs: number | null;
+  driver?: string | null;
+  numaNode: number | null;
+  iommuGroup: number | null;
+  iommuGroupType?: string | null;
+  iommuVersion?: string | null;
 }
 
 export interface PciFacts {
@@ -27,7 +50,7 @@ export interface PciFacts {
 
 export const pci: Probe<PciFacts> = {
   name: 'pci',
-  doc: `From \`${DEVICES}\`. Counts leave out SR-IOV virtual functions.`,
+  doc: `From \`${PCI_DEVICES}\`. Counts leave out SR-IOV virtual functions.`,
   facts: {
     devices: [
       'list',
@@ -40,17 +63,29 @@ export const pci: Probe<PciFacts> = {
         subsystemVendor: ['string', 'Subsystem vendor id'],
         subsystemDevice: ['string', 'Subsystem device id'],
         virtualFunction: ['bool', 'It is a virtual function of another device here'],
+        sriovCapable: ['bool', 'It has SR-IOV, even if the firmware allows no virtual function'],
         sriovTotalVfs: ['int', 'How many virtual functions it can have'],
         sriovVfs: ['int', 'How many it has'],
+        driver: ['string', 'The driver that is bound to it, such as `vfio-pci`'],
+        numaNode: ['int', 'Its NUMA node, or -1'],
+        iommuGroup: ['int', 'Its IOMMU group, or -1'],
+        iommuGroupType: ['string', 'Such as `DMA-FQ` or `identity`'],
+        iommuVersion: ['string', 'The version of its Intel IOMMU, such as `6:0`'],
       },
     ],
   },
+  added: ['sriovCapable', 'driver', 'numaNode', 'iommuGroup', 'iommuGroupType', 'iommuVersion'].map(
+    (field) => `devices.${field}`,
+  ),
   labels: [
     {
       key: 'pci.hostcaps.dev/CLASS_VENDOR',
       example: '2',
-      doc: 'How many display, accelerator or network devices there are of a kind, such as `0302_10de`',
-      ...counting((d) => (LABELLED_CLASS.test(d.class) ? `${d.class}_${d.vendor}` : undefined)),
+      doc: 'How many display, accelerator or network devices there are of a kind, such as `0302_10de`. The elastic network adapters of an EC2 instance count as one, because more are attached as pods arrive',
+      ...counting(
+        (d) => (LABELLED_CLASS.test(d.class) ? `${d.class}_${d.vendor}` : undefined),
+        oneElasticAdapter,
+      ),
     },
     {
       key: 'gpu.hostcaps.dev/VENDOR',
@@ -61,30 +96,46 @@ export const pci: Probe<PciFacts> = {
     {
       key: 'npu.hostcaps.dev/VENDOR',
       example: '1',
-      doc: 'How many AI accelerators there are of `amd`, `aws`, `google`, `habana`, `hailo`, `huawei`, `intel`, `qualcomm` or `tenstorrent`',
-      ...counting(npuVendor),
+      doc: 'How many AI accelerators there are of `amd`, `aws`, `google`, `habana`, `hailo`, `huawei`, `intel`, `qualcomm` or `tenstorrent`. A TPU7x chip, which has two PCI functions, counts once',
+      ...counting(npuVendor, onePerChip),
     },
     {
       key: 'network.sriov',
       example: 'true',
       doc: 'A network device can have virtual functions',
       fact: 'devices',
-      value: (f) => ifTrue(f.devices.some((d) => d.class.startsWith('02') && d.sriovTotalVfs > 0)),
+      value: (f) => ifTrue(f.devices.some((d) => d.class.startsWith('02') && d.sriovTotalVfs)),
     },
   ],
-  read: ({ host: { files }, remember }) => ({
-    devices: readDevices(files, DEVICES, (path, address) => {
-      const device = remember(`${address} ${files.inode(path)}`, () =>
-        readDevice(files, path, address),
-      );
-      return device.sriovTotalVfs > 0
-        ? { ...device, sriovVfs: readInteger(files, `${path}/sriov_numvfs`) ?? 0 }
-        : device;
-    }),
-  }),
+  read({ host: { files }, demand, remember }) {
+    const readDetails = detailReader(files, demand);
+    const wantsEveryFunction = Object.keys(UNREAD_FUNCTIONS).some((field) =>
+      demand.wants(`devices.${field}`),
+    );
+    return {
+      devices: readDevices(files, PCI_DEVICES, (path, address) => {
+        const key = `${address} ${files.inode(path)}`;
+        const ids = remember(key, () => readIds(files, path, address));
+        // The link `physfn` comes after its device, and a driver may lower `sriov_totalvfs`.
+        const readFunctions = () => ({
+          virtualFunction: files.inode(`${path}/physfn`) !== undefined,
+          ...readSriov(files, path),
+        });
+        const isUsed = wantsEveryFunction || isLabelled(ids);
+        return { ...ids, ...(isUsed ? readFunctions() : UNREAD_FUNCTIONS), ...readDetails(path) };
+      }),
+    };
+  },
 };
 
-function readDevice(files: HostFiles, path: string, address: string): PciDevice {
+/** Whether some label counts devices of this kind. */
+export function isLabelled(
+  ids: Pick<PciDevice, 'address' | 'class' | 'vendor' | 'device'>,
+): boolean {
+  return LABELLED_CLASS.test(ids.class) || npuVendor(ids) !== undefined;
+}
+
+function readIds(files: HostFiles, path: string, address: string) {
   return {
     address,
     ...files.about(`ids of ${address}`, () => ({
@@ -94,16 +145,59 @@ function readDevice(files: HostFiles, path: string, address: string): PciDevice 
     })),
     subsystemVendor: readHex(files, `${path}/subsystem_vendor`, 4),
     subsystemDevice: readHex(files, `${path}/subsystem_device`, 4),
-    virtualFunction: files.inode(`${path}/physfn`) !== undefined,
-    // Most devices lack this file, and asking is far cheaper than failing to open it.
-    sriovTotalVfs:
-      (files.inode(`${path}/sriov_totalvfs`) && readInteger(files, `${path}/sriov_totalvfs`)) ?? 0,
-    sriovVfs: 0,
   };
 }
 
+/** `path` is a PCI device's folder. */
+export function readSriov(files: HostFiles, path: string) {
+  const total = readOptionalInteger(files, `${path}/sriov_totalvfs`);
+  return {
+    sriovCapable: total !== undefined,
+    sriovTotalVfs: total ?? 0,
+    sriovVfs: total ? (readInteger(files, `${path}/sriov_numvfs`) ?? 0) : 0,
+  };
+}
+
+function detailReader(files: HostFiles, demand: Demand) {
+  const field = <T>(name: keyof PciDevice, read: (path: string) => T) => {
+    const isWanted = demand.wants(`devices.${name}`);
+    return (path: string) => ifWanted(isWanted, () => read(path));
+  };
+  const readIn = (path: string, link: string, file: string) =>
+    files.inode(`${path}/${link}`) === undefined
+      ? undefined
+      : files.readValue(`${path}/${link}/${file}`);
+  const driver = field('driver', (path) => readLinkName(files, `${path}/driver`));
+  const numaNode = field(
+    'numaNode',
+    (path) => readOptionalInteger(files, `${path}/numa_node`) ?? -1,
+  );
+  const group = field('iommuGroup', (path) =>
+    Number(readLinkName(files, `${path}/iommu_group`)?.match(/^\d+$/)?.[0] ?? -1),
+  );
+  const type = field('iommuGroupType', (path) => readIn(path, 'iommu_group', 'type'));
+  const version = field('iommuVersion', (path) => readIn(path, 'iommu', 'intel-iommu/version'));
+  return (path: string) => ({
+    driver: driver(path),
+    numaNode: numaNode(path),
+    iommuGroup: group(path),
+    iommuGroupType: type(path),
+    iommuVersion: version(path),
+  });
+}
+
+function oneElasticAdapter(devices: PciDevice[]): PciDevice[] {
+  const adapters = new Set(
+    devices.filter((d) => ELASTIC_ADAPTER.test(`${d.vendor}:${d.device}`)).slice(1),
+  );
+  return devices.filter((device) => !adapters.has(device));
+}
+
 /** A family with one label for each kind of device, whose value is how many there are. */
-function counting(kindOf: (device: PciDevice) => string | undefined) {
+function counting(
+  kindOf: (device: PciDevice) => string | undefined,
+  merge = (devices: PciDevice[]) => devices,
+) {
   const byKind = ({ devices }: PciFacts) =>
     groupBy(
       devices.filter((device) => !device.virtualFunction && kindOf(device)),
@@ -111,7 +205,7 @@ function counting(kindOf: (device: PciDevice) => string | undefined) {
     );
   return {
     fact: 'devices',
-    members: (facts) => [...byKind(facts)].map(([kind, devices]) => [kind, devices.length]),
+    members: (facts) => [...byKind(facts)].map(([kind, devices]) => [kind, merge(devices).length]),
     explain(facts, kind) {
       const devices = facts.devices.filter((device) => kindOf(device) === kind);
       return {

@@ -65,6 +65,27 @@ export function readInteger(files: HostFiles, file: string): number | undefined 
   return Number(text);
 }
 
+/** Most devices lack an optional file, and asking is far cheaper than failing to open it. */
+export function readOptionalInteger(files: HostFiles, file: string): number | undefined {
+  return files.inode(file) === undefined ? undefined : readInteger(files, file);
+}
+
+/** The name of what a link such as `driver` leads to. */
+export function readLinkName(files: HostFiles, link: string): string | undefined {
+  if (files.inode(link) === undefined) return undefined;
+  return unlessInvalid(() => files.readLink(link))?.match(/[^/]+(?=\/*$)/)?.[0];
+}
+
+/** EINVAL is the kernel's answer where there is no value, as for the speed of a link that is down. */
+export function unlessInvalid<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if ((error as HostFileError).code === 'EINVAL') return undefined;
+    throw error;
+  }
+}
+
 /** An id of exactly so many hex digits, in lower case and without 0x. */
 export function readHex(files: HostFiles, file: string, digits: number): string | undefined {
   const id = files.readValue(file)?.toLowerCase().replace(/^0x/, '');
@@ -102,6 +123,11 @@ export function orUnknown<T>(read: () => T): T | null {
   } catch {
     return null;
   }
+}
+
+/** A detail that only rules read. It is unknown if it is not wanted, or cannot be read. */
+export function ifWanted<T>(isWanted: boolean, read: () => T): T | null {
+  return isWanted ? orUnknown(read) : null;
 }
 
 /** The value of a label that is there only when true, and held when unknown. */

@@ -1,0 +1,170 @@
+// https://docs.kernel.org/admin-guide/abi-stable.html (sysfs-block)
+import type { HostFiles } from '../../host/files.js';
+import type { Probe, ProbeInput } from '../probe.js';
+import {
+  ifTrue,
+  ifWanted,
+  isOn,
+  listInSys,
+  orUnknown,
+  readDevices,
+  readInteger,
+} from '../sysfs.js';
+import { isCloudVolume, isOnFabric, readModel } from './attachment.js';
+import { useReader } from './use.js';
+
+export const BLOCK_DEVICES = '/sys/block';
+// Whole disks only. nvme0c0n1 is a path to one, and loop, zram, dm and the like are none.
+export const DISK = /^(nvme\d+n\d+|(sd|vd|xvd|hd|dasd)[a-z]+|mmcblk\d+)$/;
+const SECTOR_BYTES = 512;
+
+export interface Disk {
+  name: string;
+  sizeBytes: number;
+  nvme: boolean;
+  rotational: boolean;
+  removable: boolean;
+  model?: string | null;
+  local: boolean | null;
+  inUse: boolean | null;
+}
+
+export interface BlockDevice {
+  name: string;
+  rotational?: boolean;
+  dax?: boolean;
+  zoned?: string;
+  zones?: number;
+}
+
+export interface StorageFacts {
+  anyNonRotational: boolean | null;
+  disks: Disk[];
+  blockDevices: BlockDevice[] | null;
+}
+
+export const storage: Probe<StorageFacts> = {
+  name: 'storage',
+  doc: `From \`${BLOCK_DEVICES}\`. Labels leave out removable disks and network volumes.`,
+  facts: {
+    anyNonRotational: ['bool', 'Some block device does not spin, even a virtual one'],
+    disks: [
+      'list',
+      'Each disk, but for virtual, iSCSI, Fibre Channel and NVMe-oF ones',
+      {
+        name: ['string', 'Such as `nvme0n1`'],
+        sizeBytes: ['int', 'Size'],
+        nvme: ['bool', 'It is an NVMe namespace'],
+        rotational: ['bool', 'The kernel takes it for a spinning disk'],
+        removable: ['bool', 'Its medium can be removed'],
+        model: ['string', 'As the disk gives it'],
+        local: ['bool', "It is not one of a cloud's network volumes"],
+        inUse: [
+          'bool',
+          'It has partitions, is mounted, is swap, or is part of another device such as a RAID',
+        ],
+      },
+    ],
+    blockDevices: [
+      'list',
+      "Every block device, with virtual ones and pods' volumes",
+      {
+        name: ['string', 'Such as `loop0`'],
+        rotational: ['bool', 'The kernel takes it for a spinning disk'],
+        dax: ['bool', 'It allows direct access'],
+        zoned: ['string', '`none`, `host-aware` or `host-managed`'],
+        zones: ['int', 'How many zones it has'],
+      },
+    ],
+  },
+  added: ['disks.model', 'disks.local', 'disks.inUse', 'blockDevices'],
+  labels: [
+    {
+      key: 'storage.nvme',
+      example: 'true',
+      doc: 'There is a local NVMe disk',
+      fact: 'disks',
+      value: (f) => ifTrue(f.disks.some((d) => d.nvme && isBuiltIn(d))),
+    },
+    {
+      key: 'storage.ssd',
+      example: 'true',
+      doc: 'There is a local disk that does not spin',
+      fact: 'disks',
+      value: (f) => ifTrue(f.disks.some((d) => !d.rotational && isBuiltIn(d))),
+    },
+  ],
+  read(input) {
+    const {
+      host: { files },
+      demand,
+    } = input;
+    return {
+      anyNonRotational: ifWanted(demand.wants('anyNonRotational'), () => anyNonRotational(files)),
+      disks: readDisks(input),
+      blockDevices: ifWanted(demand.wants('blockDevices'), () => readBlockDevices(files)),
+    };
+  },
+};
+
+/** A snapshot that cannot tell what is local gives the labels that it had. */
+const isBuiltIn = (disk: Disk) => !disk.removable && disk.local !== false;
+
+function readDisks({ host, demand, remember }: ProbeInput): Disk[] {
+  const { files } = host;
+  const readUse = ifWanted(demand.wants('disks.inUse'), () => useReader(host));
+  return readDevices(files, BLOCK_DEVICES, (path, name) => {
+    if (!DISK.test(name) || !files.exists(path)) return undefined;
+    const traits = remember(`${name} ${files.inode(path)}`, () =>
+      isOnFabric(files, path) ? undefined : readTraits(files, path),
+    );
+    if (!traits) return undefined;
+    const nvme = name.startsWith('nvme');
+    return {
+      name,
+      sizeBytes: (readInteger(files, `${path}/size`) ?? 0) * SECTOR_BYTES,
+      nvme,
+      rotational: !nvme && readInteger(files, `${path}/queue/rotational`) !== 0,
+      ...traits,
+      inUse: readUse && orUnknown(() => readUse(name)),
+    };
+  });
+}
+
+function readTraits(files: HostFiles, path: string) {
+  const model = readModel(files, path);
+  return {
+    removable: isOn(files, `${path}/removable`),
+    model,
+    local: !isCloudVolume(files, path, model),
+  };
+}
+
+function readBlockDevices(files: HostFiles): BlockDevice[] {
+  return readDevices(files, BLOCK_DEVICES, (path, name) => {
+    const readSwitch = (file: string) => {
+      const value = readInteger(files, `${path}/queue/${file}`);
+      return value === undefined ? undefined : value !== 0;
+    };
+    return {
+      name,
+      rotational: readSwitch('rotational'),
+      dax: readSwitch('dax'),
+      zoned: files.readValue(`${path}/queue/zoned`),
+      zones: readInteger(files, `${path}/queue/nr_zones`),
+    };
+  });
+}
+
+/** One device that cannot be read is no failure, but it may be the one that does not spin. */
+function anyNonRotational(files: HostFiles): boolean | null {
+  let answer: false | null = false;
+  for (const name of listInSys(files, BLOCK_DEVICES)) {
+    const rotational = orUnknown(() =>
+      readInteger(files, `${BLOCK_DEVICES}/${name}/queue/rotational`),
+    );
+    if (rotational === 0) return true;
+    if (rotational === null) answer = null;
+  }
+  return answer;
+}
