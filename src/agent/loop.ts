@@ -1,7 +1,9 @@
 import { messageOf } from '../model/errors.js';
+import type { Connection } from '../kube/connection.js';
 import { listAndWatch } from '../kube/list-and-watch.js';
 import { waitUntil } from '../host/clock.js';
 import { NodeMissingError } from '../kube/node-mirror.js';
+import { ObjectSwitch } from './object-switch.js';
 import { Reconciler, type ReconcilerParts } from './reconciler.js';
 import { Retry } from './retry.js';
 import type { Vitals } from './health/vitals.js';
@@ -9,12 +11,13 @@ import { ForeignNodeError } from './own-node.js';
 
 /** Keeps the Node true until the process ends. The mirror has been read, at `resourceVersion`. */
 export async function keepNodeTrue(
-  parts: ReconcilerParts,
+  parts: ReconcilerParts & { connection: Connection },
   vitals: Vitals,
   resourceVersion: string,
 ): Promise<never> {
   const { mirror, scheduler, log } = parts;
   const reconciler = new Reconciler(parts);
+  const objects = new ObjectSwitch({ ...parts, nodeName: mirror.client.name, vitals });
   const retry = new Retry('update the Node', log);
   let watching: Promise<void> | undefined;
   /** Why the Node cannot be written until it changes, if it cannot. */
@@ -23,6 +26,7 @@ export async function keepNodeTrue(
   for (;;) {
     const woken = new Promise<void>((resolve) => (mirror.onChange = scheduler.onChange = resolve));
     try {
+      await objects.matchConfig();
       const { plan, hasWritten } = await reconciler.reconcile();
       vitals.succeeded(plan, hasWritten);
       retry.succeeded();

@@ -37,7 +37,8 @@ export async function listAndWatch<Item extends KubernetesObject>(
 ): Promise<void> {
   const { signal, silenceLimit = SILENCE_LIMIT_MS } = following;
   let resourceVersion = following.from;
-  while (!signal?.aborted) {
+  const isStopped = () => signal?.aborted ?? false;
+  while (!isStopped()) {
     const watch = { hasLasted: false };
     let healthy: NodeJS.Timeout | undefined;
     try {
@@ -57,7 +58,7 @@ export async function listAndWatch<Item extends KubernetesObject>(
       // A restored etcd goes back in time, and a watch from a later version would miss changes.
       resourceVersion = undefined;
       const isRoutineExpiry = error instanceof ApiError && error.status === 410 && watch.hasLasted;
-      if (!isRoutineExpiry && !signal?.aborted) await following.onFailure(error);
+      if (!isRoutineExpiry && !isStopped()) await following.onFailure(error);
     }
   }
 }

@@ -7,10 +7,10 @@ import { stopClock } from '../helpers/clock.js';
 const STEP = 50;
 
 /** `wait` fails once, and gives the wait in milliseconds, rounded up to a step. */
-function setUp(t, random) {
+function setUp(t, random, pace?) {
   const clock = stopClock(t);
   mock.method(Math, 'random', () => random);
-  const retry = new Retry('work', () => {});
+  const retry = new Retry('work', () => {}, pace);
   const wait = async (cause = new Error('down')) => {
     const [start, state] = [clock.time, { isOver: false }];
     void retry.afterFailure(cause).then(() => (state.isOver = true));
@@ -31,6 +31,13 @@ test.serial('the wait doubles up to a limit, and starts again after a success', 
 test.serial('jitter leaves at least a quarter of the wait', async (t) => {
   const { waits } = setUp(t, 0);
   t.deepEqual((await waits(6)).slice(2), [250, 500, 1000, 2000]);
+});
+
+test.serial('a job that has worked spreads its first retry', async (t) => {
+  const { retry, waits } = setUp(t, 1, { first: 1000, longest: 3000, spread: 5000 });
+  t.deepEqual(await waits(3), [1000, 2000, 3000]);
+  retry.succeeded();
+  t.deepEqual(await waits(2), [6000, 2000]);
 });
 
 test.serial('the wait that the server asks for is added, up to two minutes', async (t) => {

@@ -6,6 +6,7 @@ import { containerdConfig } from '../helpers/host-tree.js';
 import {
   AGENT_RULES,
   createServiceAccount,
+  mayPatchNodes,
   serviceAccountKubeconfig,
 } from '../helpers/identities.js';
 import { FIRMWARE } from '../helpers/metadata-servers.js';
@@ -45,6 +46,15 @@ test('warns, and exits 0, where the agent can still work', async (t) => {
     'warn admission policy',
     'warn competing writers',
   ]);
+});
+
+test('warns of a taint that this identity cannot add', async (t) => {
+  const taints = [{ key: 'example.com/gpu', effect: 'NoSchedule' }];
+  const config = { rules: [{ name: 'gpu', when: 'true', taints }] };
+  t.deepEqual(await examine(t, await setUp(t, { files, config })), [0, 'warn taints']);
+  const allowed = await setUp(t, { files, config, identity: mayPatchNodes });
+  t.deepEqual(await examine(t, allowed), [0, 'warn admission policy']);
+  t.is(allowed.node.writes(), 0);
 });
 
 test('fails for what stops the agent', async (t) => {

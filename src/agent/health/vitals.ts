@@ -24,6 +24,11 @@ export class Vitals {
     return this.#troubles.reconcile ?? this.#troubles.watch;
   }
 
+  /** Whether the Node's watch is sound, as far as is known. */
+  get isWatching(): boolean {
+    return this.#troubles.watch === undefined;
+  }
+
   succeeded({ skipped, sources }: Plan, hasWritten: boolean): void {
     if (hasWritten) this.writes++;
     this.skipped = skipped;

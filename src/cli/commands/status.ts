@@ -5,6 +5,8 @@ import { eachNode, mapNodes, type FleetNode } from '../../kube/fleet-nodes.js';
 import { groupBy } from '../../model/collections.js';
 import { entryId, isPaused } from '../../model/entries.js';
 import { DOMAIN, GATE_CONDITION } from '../../model/keys.js';
+import type { SourceState } from '../../model/source.js';
+import { OBJECT_READINGS } from '../../nfd/objects/readings.js';
 import { OwnedNode } from '../../plan/ownership.js';
 import { statusProblem } from '../../plan/status.js';
 import type { Command } from '../inputs/command.js';
@@ -60,6 +62,14 @@ export const status: Command = async (options) => {
   return 0;
 };
 
+function sourceProblems(source: string, state: SourceState): [problem: string, detail: string][] {
+  if (state === 'failed') return [['failed-source', source]];
+  // For a probe this is no alarm, but these objects were asked for, and keys are held without them.
+  if (state === 'unavailable' && OBJECT_READINGS.some((name) => name === source))
+    return [['missing-crd', `${source}: install NFD's CRDs, or turn nfd.objects off`]];
+  return [];
+}
+
 function summarise({ view }: FleetNode) {
   const owned = new OwnedNode(view);
   const label = (name: string) => view.entries.get(`${DOMAIN}/${name}`);
@@ -69,9 +79,7 @@ function summarise({ view }: FleetNode) {
   const problems = unreadable
     ? [UNREADABLE[unreadable]]
     : [
-        ...[...states]
-          .filter(([, state]) => state === 'failed')
-          .map(([source]) => ['failed-source', source]),
+        ...[...states].flatMap(([source, state]) => sourceProblems(source, state)),
         ...skipped
           .filter(({ reason }) =>
             ['conflict', 'refused', 'too-large', 'unconfirmed'].includes(reason),

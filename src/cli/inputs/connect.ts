@@ -15,7 +15,7 @@ export async function connect({ kubeconfig, context, nodeName }: Options) {
   const connection = new Connection(new Credentials(kubeconfig, { context }));
   const name = nodeName ?? (await nodeNameFromCredentials(connection));
   const mirror = new NodeMirror(new NodeClient(connection, name));
-  return { mirror, resourceVersion: await mirror.read() };
+  return { connection, mirror, resourceVersion: await mirror.read() };
 }
 
 /** Reads this host and its Node, which must exist and be this machine's. */
@@ -23,10 +23,15 @@ export async function readHostAndNode(options: Options, settings: Settings, how?
   requireLinux();
   const connected = connect(options);
   const node = connected.then(({ mirror }) => mirror.requireNode());
+  const fromCluster =
+    settings.config.nfdObjects &&
+    connected.then(async ({ connection, mirror }) =>
+      (await import('./cluster-objects.js')).readClusterObjects(connection, mirror.client.name),
+    );
   const [{ mirror }, , facts] = await Promise.all([
     connected,
     node,
-    readThisHost(settings, node, how),
+    readThisHost(settings, node, { ...how, fromCluster }),
   ]);
   const ids = await readMachineIds(new Host(settings.probing.host));
   requireOwnNode(ids, mirror.requireNode());

@@ -13,6 +13,8 @@ export interface NfdObject {
     annotations?: Record<string, string>;
   };
   spec?: unknown;
+  /** Why the spec was left out, if it was. What the object would give is then unknown. */
+  unreadable?: string;
 }
 
 /** An object that has not changed is the same value from one reading to the next. */

@@ -41,8 +41,8 @@ async function start(options: Options, settings: Settings, log: Log): Promise<ne
       );
   }
 
-  const { mirror, resourceVersion } = await connectPatiently(options, vitals, log);
-  return keepNodeTrue({ mirror, scheduler, log }, vitals, resourceVersion);
+  const { connection, mirror, resourceVersion } = await connectPatiently(options, vitals, log);
+  return keepNodeTrue({ connection, mirror, scheduler, log }, vitals, resourceVersion);
 }
 
 async function connectPatiently(options: Options, vitals: Vitals, log: Log) {

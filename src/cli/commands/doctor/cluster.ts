@@ -1,12 +1,9 @@
-import {
-  AdmissionregistrationV1Api,
-  AuthenticationV1Api,
-  AuthorizationV1Api,
-} from '@kubernetes/client-node';
+import { AdmissionregistrationV1Api, AuthenticationV1Api } from '@kubernetes/client-node';
 import { requireOwnNode } from '../../../agent/own-node.js';
 import { applyRequest } from '../../../agent/write-requests.js';
 import { Host } from '../../../host/host.js';
 import { readMachineIds } from '../../../host/identity.js';
+import { isInSpec } from '../../../model/entries.js';
 import { messageOf } from '../../../model/errors.js';
 import type { Fleet } from '../../../kube/fleet.js';
 import { ApiError, refusalIn } from '../../../kube/api-error.js';
@@ -19,12 +16,13 @@ import { nfdTracking } from '../../../nfd/tracking.js';
 import type { Plan } from '../../../plan/evaluate.js';
 import type { CommandOptions } from '../../inputs/command.js';
 import type { Check } from './check.js';
+import { lackingRights } from './rights.js';
 import { openFleet } from '../../inputs/open-fleet.js';
 import type { Settings } from '../../inputs/settings.js';
 import { abridged } from '../../render/output.js';
 
 // No config can name this key, so any policy that works refuses it.
-const FOREIGN_KEY = 'doctor.hostcaps.invalid/policy';
+const FOREIGN_KEY = 'node-restriction.kubernetes.io/hostcaps-doctor';
 
 /** The Node, and how it was reached. */
 interface Reached {
@@ -80,7 +78,11 @@ export async function checkAccess(
 /** Every write is a dry run. */
 export async function checkWrites(reached: Reached, plan: Plan): Promise<Check[]> {
   try {
-    return [await checkPolicy(reached, plan), checkRivals(reached.node, plan)];
+    return [
+      await checkPolicy(reached, plan),
+      ...(await checkTaints(reached, plan)),
+      checkRivals(reached.node, plan),
+    ];
   } catch (error) {
     const remedy = 'let this identity write this Node: see docs/security.md';
     return [{ name: 'admission policy', result: 'fail', detail: messageOf(error), remedy }];
@@ -112,15 +114,7 @@ async function checkRights(fleet: Fleet, name: string, liftTaint: boolean): Prom
     'create events': { resource: 'events', namespace: 'default', verb: 'create' },
     ...(liftTaint && { 'patch nodes': { resource: 'nodes', name, verb: 'patch' } }),
   };
-  const answers = await Promise.all(
-    Object.entries({ ...vital, ...useful }).map(async ([right, resourceAttributes]) => {
-      const { status } = await fleet
-        .api(AuthorizationV1Api)
-        .createSelfSubjectAccessReview({ body: { spec: { resourceAttributes } } });
-      return status?.allowed ? [] : [right];
-    }),
-  );
-  const lacking = answers.flat();
+  const lacking = await lackingRights(fleet, { ...vital, ...useful });
   if (lacking.length === 0)
     return { name: 'rights', result: 'ok', detail: 'all that the agent needs' };
   const result = lacking.some((right) => right in vital) ? 'fail' : 'warn';
@@ -169,6 +163,18 @@ async function checkPolicy({ fleet, client, node, user }: Reached, plan: Plan): 
     detail: "found nothing that confines an agent's token to its own Node",
     remedy: 'install the chart with admissionPolicy.enabled, on Kubernetes 1.30 or later',
   };
+}
+
+/** Only where there is a taint to add, since most agents need no right to. */
+async function checkTaints({ client, node }: Reached, plan: Plan): Promise<Check[]> {
+  const added = plan.changes.filter(({ id, to }) => isInSpec(id) && to !== undefined);
+  if (added.length === 0) return [];
+  const name = 'taints';
+  const refusal = await refusalIn(client.editSpec(node, added, { dryRun: true }));
+  if (!refusal) return [{ name, result: 'ok', detail: 'this identity may add them' }];
+  const remedy =
+    "use a ServiceAccount that may patch nodes, and whose policy names the taints; a kubelet's credentials cannot taint";
+  return [{ name, result: 'warn', detail: refusal.message, remedy }];
 }
 
 function checkRivals(node: NodeView, plan: Plan): Check {

@@ -2,6 +2,7 @@ import { EMPTY_NODE } from '../../../model/node.js';
 import { printable } from '../../../model/text.js';
 import { evaluate } from '../../../plan/evaluate.js';
 import type { Command } from '../../inputs/command.js';
+import { readClusterObjects } from '../../inputs/cluster-objects.js';
 import { readThisHost, requireLinux } from '../../inputs/one-shot.js';
 import { loadSettings } from '../../inputs/settings.js';
 import { show } from '../../render/output.js';
@@ -9,6 +10,7 @@ import { paint } from '../../render/terminal.js';
 import type { Check } from './check.js';
 import { checkAccess, checkWrites } from './cluster.js';
 import { checkHost } from './host.js';
+import { checkObjects } from './objects.js';
 
 const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
 
@@ -17,14 +19,20 @@ export const doctor: Command = async (options) => {
   const settings = await loadSettings(options);
   const access = checkAccess(options, settings);
   const node = access.then(({ reached }) => reached?.node);
+  const fromCluster =
+    settings.config.nfdObjects &&
+    access.then(({ reached }) =>
+      reached ? readClusterObjects(reached.fleet.connection, reached.node.name) : new Map(),
+    );
   const [{ checks: accessChecks, reached }, facts] = await Promise.all([
     access,
-    readThisHost(settings, node),
+    readThisHost(settings, node, { fromCluster }),
   ]);
   const plan = evaluate(facts, settings.config, reached?.node ?? EMPTY_NODE);
   const checks = [
     ...checkHost(settings.probing.host, plan.sources),
     ...accessChecks,
+    ...(reached ? await checkObjects(reached.fleet, facts) : []),
     ...(reached ? await checkWrites(reached, plan) : []),
   ];
 

@@ -1,5 +1,6 @@
 import { Host, type HostOptions } from '../../../host/host.js';
 import type { Source } from '../../../model/source.js';
+import { OBJECT_READINGS } from '../../../nfd/objects/readings.js';
 import { orUnknown } from '../../../probes/sysfs.js';
 import type { Check } from './check.js';
 
@@ -9,13 +10,15 @@ const NEEDED = {
   '/etc or /usr': ['/etc/os-release', '/usr/lib/os-release'],
 };
 
+const WITH_OWN_CHECK: string[] = ['cloud', 'runtime', ...OBJECT_READINGS];
+
 export function checkHost(options: HostOptions, sources: readonly Source[]): Check[] {
   const named = (source: string) => sources.find(({ name }) => name === source);
   // A source that could give almost any key holds removals even while it is only unavailable.
   const isTroubled = ({ state, kind }: Source) =>
     state === 'failed' || (state === 'unavailable' && (kind === 'file' || kind === 'config'));
   const others = sources.filter(
-    (source) => isTroubled(source) && !['cloud', 'runtime'].includes(source.name),
+    (source) => isTroubled(source) && !WITH_OWN_CHECK.includes(source.name),
   );
   return [
     checkMounts(new Host(options)),
