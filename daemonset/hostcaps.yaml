@@ -46,7 +46,7 @@ spec:
       expression: >-
         variables.newEntries.filter(m, !(m in variables.oldEntries) &&
           !(variables.oldEntries.size() == 0 && variables.subresource == 'status' && m.manager == 'before-first-apply'))
-    # The server keeps ten Update entries. If lifting the taint adds one more, it folds the oldest.
+    # The server keeps ten Update entries. If a change of taints adds one more, it folds the oldest.
     - name: bucket
       expression: >-
         variables.subresource == '' &&
@@ -127,40 +127,17 @@ spec:
     - name: guarded_annotations
       expression: >-
         variables.old_annotations == variables.new_annotations && variables.edits_annotations.size() == 0 ? [] :
-        variables.old_annotations.filter(k, (k == 'hostcaps.dev/paused' || !(k.startsWith('hostcaps.dev/') || [('.' + k).split('/', 2)].exists(p, p.size() == 2 && [".hostcaps.dev"].exists(d, p[0].endsWith(d))))))
+        variables.old_annotations.filter(k, (k in ["hostcaps.dev/paused","hostcaps.dev/ignore"] || !(k.startsWith('hostcaps.dev/') || [('.' + k).split('/', 2)].exists(p, p.size() == 2 && [".hostcaps.dev"].exists(d, p[0].endsWith(d))))))
     - name: created_annotations
       expression: >-
         variables.old_annotations == variables.new_annotations ? [] :
-        variables.new_annotations.filter(k, !(k in variables.old_annotations) && (k == 'hostcaps.dev/paused' || !(k.startsWith('hostcaps.dev/') || [('.' + k).split('/', 2)].exists(p, p.size() == 2 && [".hostcaps.dev"].exists(d, p[0].endsWith(d))))))
+        variables.new_annotations.filter(k, !(k in variables.old_annotations) && (k in ["hostcaps.dev/paused","hostcaps.dev/ignore"] || !(k.startsWith('hostcaps.dev/') || [('.' + k).split('/', 2)].exists(p, p.size() == 2 && [".hostcaps.dev"].exists(d, p[0].endsWith(d))))))
     - name: changed_annotations
       expression: >-
         variables.created_annotations + variables.guarded_annotations.filter(k,
           variables.old_annotations[?k] != variables.new_annotations[?k] ||
           ['f:' + k].exists(f, variables.edits_annotations.exists(e,
             e.manager == 'hostcaps' ? f in e.new && !(f in e.old) : f in e.old && !(f in e.new))))
-    - name: standardLabels
-      expression: '["kubernetes.io/arch","kubernetes.io/os","node.kubernetes.io/instance-type","topology.kubernetes.io/zone","topology.kubernetes.io/region"]'
-    # After managedFields is cleared, the agent applies again the standard keys that it filled. Anyone
-    # could claim that, so a share with before-first-apply gives no right to change them.
-    - name: allowedStandardLabels
-      expression: >-
-        variables.standardLabels.filter(k, !(k in variables.old_labels) ||
-          variables.ours_labels.exists(keys, ('f:' + k) in keys) &&
-            variables.holders_labels.all(h, h.manager == 'hostcaps' || !(('f:' + k) in h.keys)) ||
-          variables.old_labels[?k] == variables.new_labels[?k] && variables.edits_labels.all(e, !(('f:' + k) in e.old) || ('f:' + k) in e.new) &&
-            variables.newEntries
-              .filter(m, m.manager != 'hostcaps' && m.fields[?'f:metadata'][?'f:labels'][?('f:' + k)].hasValue())
-              .map(m, m.manager) == ['before-first-apply'])
-    # A key that has left the config can still be removed, if it is the agent's alone.
-    - name: deniedLabels
-      expression: >-
-        variables.changed_labels.filter(k, !(
-          k in variables.standardLabels ? k in variables.allowedStandardLabels :
-          !(k in variables.new_labels) && ['f:' + k].all(f, variables.ours_labels.exists(keys, f in keys) && !variables.sharers_labels.exists(keys, f in keys))))
-    - name: deniedAnnotations
-      expression: >-
-        variables.changed_annotations.filter(k,
-          k == 'hostcaps.dev/paused' || !(!(k in variables.new_annotations) && ['f:' + k].all(f, variables.ours_annotations.exists(keys, f in keys) && !variables.sharers_annotations.exists(keys, f in keys))))
     - name: old_capacity
       expression: dyn(oldObject).?status.?capacity.orValue({})
     - name: new_capacity
@@ -195,24 +172,98 @@ spec:
           variables.old_capacity[?k] != variables.new_capacity[?k] ||
           ['f:' + k].exists(f, variables.edits_capacity.exists(e,
             e.manager == 'hostcaps' ? f in e.new && !(f in e.old) : f in e.old && !(f in e.new))))
-    - name: deniedResources
+    - name: standardLabels
+      expression: '["kubernetes.io/arch","kubernetes.io/os","node.kubernetes.io/instance-type","topology.kubernetes.io/zone","topology.kubernetes.io/region"]'
+    # After managedFields is cleared, the agent applies again the standard keys that it filled. Anyone
+    # could claim that, so a share with before-first-apply gives no right to change them.
+    - name: allowedStandardLabels
       expression: >-
-        variables.changed_capacity.filter(k,
-          !k.contains('/') || !(!(k in variables.new_capacity) && ['f:' + k].all(f, variables.ours_capacity.exists(keys, f in keys) && !variables.sharers_capacity.exists(keys, f in keys))))
+        variables.standardLabels.filter(k, !(k in variables.old_labels) ||
+          variables.ours_labels.exists(keys, ('f:' + k) in keys) &&
+            variables.holders_labels.all(h, h.manager == 'hostcaps' || !(('f:' + k) in h.keys)) ||
+          variables.old_labels[?k] == variables.new_labels[?k] && variables.edits_labels.all(e, !(('f:' + k) in e.old) || ('f:' + k) in e.new) &&
+            variables.newEntries
+              .filter(m, m.manager != 'hostcaps' && m.fields[?'f:metadata'][?'f:labels'][?('f:' + k)].hasValue())
+              .map(m, m.manager) == ['before-first-apply'])
+    # A key that has left the config can still be removed, if it is the agent's alone.
+    - name: unnamed_annotations
+      expression: >-
+        variables.changed_annotations.filter(k, !(
+          !(k in variables.new_annotations) && ['f:' + k].all(f, variables.ours_annotations.exists(keys, f in keys) && !variables.sharers_annotations.exists(keys, f in keys))))
+    - name: denied_annotations
+      expression: variables.unnamed_annotations
+    - name: unnamed_capacity
+      expression: >-
+        variables.changed_capacity.filter(k, !(
+          !(k in variables.new_capacity) && ['f:' + k].all(f, variables.ours_capacity.exists(keys, f in keys) && !variables.sharers_capacity.exists(keys, f in keys))))
+    - name: denied_capacity
+      expression: variables.unnamed_capacity
+    - name: unnamed_labels
+      expression: >-
+        variables.changed_labels.filter(k, !(
+          k in variables.standardLabels ? k in variables.allowedStandardLabels :
+          !(k in variables.new_labels) && ['f:' + k].all(f, variables.ours_labels.exists(keys, f in keys) && !variables.sharers_labels.exists(keys, f in keys))))
+    - name: denied_labels
+      expression: variables.unnamed_labels
     - name: oldStatus
       expression: dyn(oldObject).?status.orValue({})
     - name: newStatus
       expression: dyn(object).?status.orValue({})
+    - name: named_conditions_0
+      expression: '{"HostCapabilitiesReady":true}'
+    - name: newConditions
+      expression: >-
+        variables.newStatus.?conditions.orValue([]).filter(c,
+          ![c.type].exists(k, k in variables.named_conditions_0))
+    - name: oldConditions
+      expression: >-
+        variables.oldStatus.?conditions.orValue([]).filter(c,
+          ![c.type].exists(k, k in variables.named_conditions_0))
+    - name: conditionHolders
+      expression: >-
+        variables.oldEntries.filter(m, m.manager != 'before-first-apply' && m.fields[?'f:status'][?'f:conditions'].hasValue())
+          .map(m, {'manager': m.manager, 'keys': m.fields['f:status']['f:conditions']})
+    # Each with the fields that every other manager has in it, and what the request leaves of it.
+    - name: retiredConditions
+      expression: >-
+        variables.oldConditions.filter(c,
+          variables.conditionHolders.exists(h, h.manager == 'hostcaps' && ('k:{"type":"' + c.type + '"}') in h.keys) &&
+          !c.type.matches('(?i)^(Ready|(Memory|Disk|PID)Pressure|NetworkUnavailable|OutOfDisk)$')).map(c, {
+            'type': dyn(c.type),
+            'member': dyn('k:{"type":"' + c.type + '"}'),
+            'old': dyn(c),
+            'new': dyn(variables.newConditions.filter(n, n.type == c.type)),
+            'shares': dyn(variables.conditionHolders.filter(h, h.manager != 'hostcaps' && ('k:{"type":"' + c.type + '"}') in h.keys)
+              .map(h, h.keys['k:{"type":"' + c.type + '"}']))})
+    # When an apply omits a condition, the server removes it unless another manager has its type. If one
+    # has, the server empties the fields that were the agent's alone.
+    - name: releasedConditions
+      expression: >-
+        variables.retiredConditions.filter(r, r.new.size() == 0
+          ? !r.shares.exists(fields, 'f:type' in fields)
+          : r.new.size() == 1 && [r.old, r.new[0]].all(c, c.all(f, r.old[?f] == r.new[0][?f] ||
+              r.new[0][?f].orValue('') in [dyn(''), dyn(null)] && !r.shares.exists(fields, ('f:' + f) in fields))))
+    - name: releasedTypes
+      expression: variables.releasedConditions.map(r, r.type)
+    - name: removedMembers
+      expression: variables.releasedConditions.filter(r, r.new.size() == 0).map(r, r.member)
+    - name: namedMembers
+      expression: >-
+        (variables.oldStatus.?conditions.orValue([]) + variables.newStatus.?conditions.orValue([]))
+          .filter(c, [c.type].exists(k, k in variables.named_conditions_0))
+          .map(c, 'k:{"type":"' + c.type + '"}')
   validations:
     - expression: object.metadata.name == variables.ownNode
       message: hostcaps may change only the Node that its pod runs on
       reason: Forbidden
-    - expression: variables.deniedLabels.size() == 0
+    - expression: variables.denied_labels.size() == 0
       messageExpression: >-
-        'hostcaps is not allowed to modify labels: ' + variables.deniedLabels.join(', ')
+        'hostcaps is not allowed to modify labels: ' + variables.denied_labels.join(', ')
       message: hostcaps may change only its own labels
       reason: Forbidden
-    - expression: variables.deniedAnnotations.size() == 0
+    - expression: >-
+        variables.denied_annotations.size() == 0 &&
+        ["hostcaps.dev/paused","hostcaps.dev/ignore"].all(k, !(k in variables.changed_annotations))
       message: hostcaps may change only its own annotations
       reason: Forbidden
     - expression: >-
@@ -226,12 +277,12 @@ spec:
       reason: Forbidden
     # On a Node with no allocatable, the server copies capacity there.
     - expression: >-
-        variables.deniedResources.size() == 0 &&
+        variables.denied_capacity.size() == 0 && variables.changed_capacity.all(k, k.contains('/')) &&
         [variables.newStatus, variables.oldStatus].all(status, status.all(k,
           k == 'capacity' || k == 'conditions' || variables.newStatus[?k] == variables.oldStatus[?k] ||
           k == 'allocatable' && !(k in variables.oldStatus) && variables.newStatus[k] == variables.new_capacity)) &&
-        variables.newStatus.?conditions.orValue([]).filter(c, c.type != 'HostCapabilitiesReady') ==
-          variables.oldStatus.?conditions.orValue([]).filter(c, c.type != 'HostCapabilitiesReady')
+        variables.newConditions.filter(c, !(c.type in variables.releasedTypes)) ==
+          variables.oldConditions.filter(c, !(c.type in variables.releasedTypes))
       message: hostcaps may change only its own condition and resources in a Node's status
       reason: Forbidden
     - expression: dyn(request).?options.?fieldManager.orValue('') == 'hostcaps'
@@ -240,13 +291,14 @@ spec:
     # The keys of the three maps are judged above. On nodes/status the server ignores managedFields
     # in a request. On nodes it takes them as sent, so there only the taints may change hands.
     - expression: >-
-        variables.added.all(m, m.manager == 'hostcaps' && m.subresource == variables.subresource) &&
+        variables.added.all(m, m.manager == 'hostcaps' && m.subresource == variables.subresource && m.apiVersion == 'v1') &&
         variables.edits.all(e, [e.old, e.new].all(fields, fields.all(s, e.old[?s] == e.new[?s] ||
           [e.old, e.new].filter(each, s in each && (each[s].size() == 0 || '.' in each[s])).size() != 1 &&
           fields[s].all(f, f == '.' || e.old[?s][?f] == e.new[?s][?f] || (variables.subresource == 'status'
             ? [s, f] in [['f:metadata', 'f:labels'], ['f:metadata', 'f:annotations'], ['f:status', 'f:capacity']] ||
               s == 'f:status' && f == 'f:conditions' && fields[s][f].all(k,
-                k in ['.', 'k:{"type":"HostCapabilitiesReady"}'] || e.old[?s][?f][?k] == e.new[?s][?f][?k])
+                k == '.' || e.old[?s][?f][?k] == e.new[?s][?f][?k] || k in variables.namedMembers ||
+                !e.new[?s][?f][?k].hasValue() && (e.manager == 'hostcaps' || k in variables.removedMembers))
             : s == 'f:spec' && f == 'f:taints')))))
       message: hostcaps may not change who manages a field that is not its own
       reason: Forbidden

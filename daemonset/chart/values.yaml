@@ -22,6 +22,7 @@ logFormat: text
 admissionPolicy:
   enabled: true
   # Further keys, and domains with their subdomains, that the agent may write.
+  # They count for taints too once the config has a taint or nfd.taints.
   extraKeys: []
   extraDomains: []
 

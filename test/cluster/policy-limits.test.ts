@@ -21,6 +21,11 @@ for (const [kind, keys, values] of [
     { admissionPolicy: { extraDomains: ['example.net', 'example.org'] } },
   ],
   ['that the config names', NAMED, { config: { ...BASE.config, labels: labelsOf(NAMED, 'a') } }],
+  [
+    "that vendors' rules give",
+    keysIn('device.vendor.example'),
+    { config: { ...BASE.config, nfd: { objects: true } } },
+  ],
 ] as const) {
   test(`a token can set, change and remove 5,000 labels ${kind}`, async (t) => {
     const { node, pod } = await setUp(t, { ...BASE, ...values });
@@ -43,3 +48,34 @@ for (const [kind, keys, values] of [
     t.deepEqual(await apply({ 'hostcaps.dev/a': '' }), new Set([undefined]));
   });
 }
+
+test('a token can set, change and remove 200 taints and 200 conditions', async (t) => {
+  const keys = keysIn('example.org', 200);
+  const taintsOf = (list, value?) => list.map((key) => ({ key, value, effect: 'NoSchedule' }));
+  const rules = keys.map((key, n) => ({
+    name: `r${n}`,
+    taints: taintsOf([key]),
+    conditions: [{ type: key }],
+  }));
+  const { node, pod, apply } = await setUp(t, { config: { rules } });
+  await createSharedNode(node);
+  const theirs = taintsOf(keysIn('example.com', 50));
+  await node.setTaints(theirs);
+  const write = async (list, value?) => {
+    await apply({ status: { conditions: list.map((type) => ({ type, status: value })) } });
+    const taints = [...theirs, ...taintsOf(list, value)];
+    const { spec, status } = await pod.merge(`${node.path}?fieldManager=hostcaps`, {
+      spec: { taints },
+    });
+    t.deepEqual(
+      [spec.taints.length, status.conditions.length],
+      [list.length + 50, list.length + 1],
+    );
+  };
+  for (const value of ['True', 'False']) await write(keys, value);
+  await install(t, {
+    config: { nfd: { taints: true } },
+    admissionPolicy: { extraDomains: ['example.org'] },
+  });
+  await write([]);
+});

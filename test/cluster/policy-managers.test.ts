@@ -1,5 +1,5 @@
 // The ways in which a pod's token could come to manage what is not its own.
-import { chartTests } from '../helpers/chart-cluster.js';
+import { chartTests, denied } from '../helpers/chart-cluster.js';
 import { createSharedNode, THEIR_TAINT, THEIRS, ZONE } from '../helpers/foreign-fields.js';
 import { FORGERIES } from '../helpers/random-requests.js';
 
@@ -9,15 +9,8 @@ const VALUES = { config: { liftTaint: true, nfd: { labels: true } } };
 const LABELS = /not allowed to modify labels/;
 
 async function setUpShared(t) {
-  const { node, pod } = await setUp(t, VALUES);
+  const { node, pod, apply } = await setUp(t, VALUES);
   await createSharedNode(node);
-  const apply = ({ metadata, status }: any, manager = 'hostcaps') =>
-    pod.apply(`${node.path}/status?fieldManager=${manager}&force=true`, {
-      apiVersion: 'v1',
-      kind: 'Node',
-      metadata: { name: node.name, ...metadata },
-      status,
-    });
   const label = (labels) =>
     pod.merge(`${node.path}/status?fieldManager=hostcaps`, { metadata: { labels } });
   const lift = (managedFields?) =>
@@ -26,10 +19,6 @@ async function setUpShared(t) {
       spec: { taints: [THEIR_TAINT] },
     });
   return { node, apply, label, lift };
-}
-
-async function denied(t, promise, message, what?) {
-  t.is((await t.throwsAsync(promise, { message }, what))?.status, 403, what);
 }
 
 test('a token cannot share a foreign key, or adopt one that has no manager', async (t) => {

@@ -38,9 +38,18 @@ async function placePod(t, cluster) {
     spec: { boundObjectRef: { apiVersion: 'v1', kind: 'Pod', name } },
   });
   const tls = { ca: fs.readFileSync(cluster.authority.certFile) };
+  const pod = createApiClient(t, cluster.url, tls, status.token);
   return {
     node,
-    pod: createApiClient(t, cluster.url, tls, status.token),
+    pod,
+    /** Applies parts of the Node, as the agent does. */
+    apply: (parts: any, manager = 'hostcaps') =>
+      pod.apply(`${node.path}/status?fieldManager=${manager}&force=true`, {
+        apiVersion: 'v1',
+        kind: 'Node',
+        ...parts,
+        metadata: { name, ...parts.metadata },
+      }),
     kubeconfig: cluster.kubeconfig(name, { token: status.token }),
   };
 }
@@ -62,7 +71,8 @@ async function installChart(t, cluster, values) {
   }
   const { node, pod } = await placePod(t, cluster);
   await node.create();
-  const path = values.config?.liftTaint ? node.path : `${node.path}/status`;
+  const [{ verbs }] = objects.find((object) => object?.kind === 'ClusterRole').rules;
+  const path = verbs.includes('patch') ? node.path : `${node.path}/status`;
   let answer;
   const isInForce = async () => {
     const body = { metadata: { labels: { [marker]: '' } } };
@@ -88,6 +98,17 @@ export function chartTests() {
     await install(t, values);
     return placePod(t, cluster);
   }
-  const helm = helmOn(() => cluster.adminKubeconfig);
-  return { test: testIf(CLUSTER, CHART).serial, setUp, install, helm, cluster: () => cluster };
+  return {
+    test: testIf(CLUSTER, CHART).serial,
+    setUp,
+    install,
+    helm: helmOn(() => cluster.adminKubeconfig),
+    placePod: (t) => placePod(t, cluster),
+    cluster: () => cluster,
+  };
+}
+
+/** Asserts that the policy or RBAC refuses a request. */
+export async function denied(t, promise, message, what?) {
+  t.is((await t.throwsAsync(promise, { message }, what))?.status, 403, what);
 }

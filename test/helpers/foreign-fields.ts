@@ -41,27 +41,33 @@ export async function createSharedNode(node) {
 }
 
 // The taints are one field, so lifting ours makes the agent their manager.
-const OURS = /hostcaps\.dev\/(?!paused)|HostCapabilitiesReady|^f:taints$/;
+const OURS = /hostcaps\.dev\/(?!paused|ignore)|HostCapabilitiesReady|^f:taints$/;
 const CONTAINER = /^f:(metadata|status) f:(labels|annotations|capacity|conditions)$/;
 
-function pathsIn(fields, parent = []) {
+function pathsIn(fields, isOurs, parent = []) {
   const members = Object.keys(fields);
   if (members.length === 0) return [parent.join(' ')];
   return members
-    .filter((member) => !OURS.test(member))
-    .flatMap((member) => pathsIn(fields[member], member === '.' ? parent : [...parent, member]));
+    .filter((member) => !isOurs(member))
+    .flatMap((member) =>
+      pathsIn(fields[member], isOurs, member === '.' ? parent : [...parent, member]),
+    );
 }
 
-/** The value and the managers of everything that the default chart does not give to the agent. */
-export function foreignPart({ metadata: { managedFields = [], ...metadata }, spec, status }) {
+/** The value and the managers of everything that neither the default chart nor `given` gives to the agent. */
+export function foreignPart(
+  { metadata: { managedFields = [], ...metadata }, spec, status },
+  given: string[] = [],
+) {
+  const isOurs = (name = '') => OURS.test(name) || given.some((each) => name.includes(each));
   const managers = managedFields.flatMap(({ fieldsV1, ...entry }) =>
-    pathsIn(fieldsV1)
+    pathsIn(fieldsV1, isOurs)
       .filter((path) => !CONTAINER.test(path))
       .map((path) => `${path}: ${JSON.stringify(entry)}`),
   );
   const values = JSON.parse(JSON.stringify({ metadata, spec, status }), (key, value) => {
-    if (key === 'resourceVersion' || OURS.test(key)) return undefined;
-    return Array.isArray(value) ? value.filter((item) => !OURS.test(item.type ?? item.key)) : value;
+    if (key === 'resourceVersion' || isOurs(key)) return undefined;
+    return Array.isArray(value) ? value.filter((item) => !isOurs(item.type ?? item.key)) : value;
   });
   return { values, managers: managers.toSorted() };
 }

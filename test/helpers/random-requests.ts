@@ -1,6 +1,6 @@
 // Random writes to the Node of foreign-fields.ts. Each is small, so that one denial hides no other.
 import fc from 'fast-check';
-import { THEIR_TAINT, THEIRS } from './foreign-fields.js';
+import { OUR_TAINT, THEIR_TAINT, THEIRS } from './foreign-fields.js';
 
 export const PATCH_TYPES = {
   apply: 'application/apply-patch+yaml',
@@ -12,6 +12,14 @@ export const PATCH_TYPES = {
 const mostly = (usual, ...others) =>
   fc.oneof({ weight: 4, arbitrary: fc.constant(usual) }, fc.constantFrom(...others));
 const setting = (path, ...values) => fc.constantFrom(...values.map((value) => ({ path, value })));
+
+/** What some values of the chart give to the agent, and the default ones do not. */
+export const OPTIONAL = {
+  key: 'example.com/new',
+  taint: 'example.com/gpu',
+  nfdTaint: 'feature.node.kubernetes.io/gpu',
+  condition: 'GpusPresent',
+};
 
 const ownField = fc.oneof(
   setting(['metadata', 'labels', 'hostcaps.dev/a'], 'x', 'y', null),
@@ -33,8 +41,13 @@ const foreignKey = fc.oneof(
 );
 
 const otherField = fc.oneof(
-  setting(['metadata', 'labels', 'example.com/new'], 'x', null),
   setting(['metadata', 'annotations', 'hostcaps.dev/paused'], 'true', null),
+  setting(['metadata', 'annotations', 'hostcaps.dev/ignore'], 'a', null),
+  setting(
+    ['metadata', 'annotations', 'nfd.node.kubernetes.io/feature-labels'],
+    'example.com/unmanaged',
+  ),
+  setting(['metadata', 'labels', 'karpenter.sh/nodepool'], 'a'),
   setting(['metadata', 'labels'], {}, null),
   setting(['metadata', 'generateName'], 'a-', '', null),
   setting(['metadata', 'finalizers'], ['example.com/keep'], [], null),
@@ -51,8 +64,37 @@ const otherField = fc.oneof(
     [{ type: 'Ready', status: 'True' }],
     [{ type: 'Ready', status: 'False' }],
     [{ type: 'Ready', status: 'True', message: null }],
+    [{ type: 'Ready', $patch: 'delete' }],
+    [{ type: 'KernelDeadlock', status: 'True' }],
   ),
 );
+
+const optionalField = fc.oneof(
+  setting(['metadata', 'labels', OPTIONAL.key], 'x', 'y', null),
+  setting(['metadata', 'annotations', OPTIONAL.key], 'x', 'y', null),
+  setting(['status', 'capacity', OPTIONAL.key], '1', '2', null),
+  setting(
+    ['status', 'conditions'],
+    [{ type: OPTIONAL.condition, status: 'True' }],
+    [{ type: OPTIONAL.condition, status: 'False' }],
+    [{ type: OPTIONAL.condition, $patch: 'delete' }],
+  ),
+);
+
+const without = (key) => (taints) => taints.filter((taint) => taint.key !== key);
+const toggling = (key, effect) => (taints) =>
+  taints.some((taint) => taint.key === key) ? without(key)(taints) : [{ key, effect }, ...taints];
+
+const TAINT_EDITS = {
+  lift: without(OUR_TAINT.key),
+  none: (taints) => taints,
+  named: toggling(OPTIONAL.taint, 'NoSchedule'),
+  nfd: toggling(OPTIONAL.nfdTaint, 'NoExecute'),
+  startUp: toggling(OUR_TAINT.key, 'NoExecute'),
+  theirs: toggling(THEIR_TAINT.key, 'NoSchedule'),
+  kubernetes: toggling('node.kubernetes.io/out-of-service', 'NoExecute'),
+  values: (taints) => taints.map((taint) => ({ ...taint, value: 'other' })),
+};
 
 const changing = (change) => (entries, index) =>
   entries.with(index, { ...entries[index], ...change });
@@ -84,9 +126,9 @@ export const request = fc.record({
   force: mostly(true, false),
   manager: mostly('hostcaps', 'kubelet', 'gitops', 'before-first-apply', 'other', ''),
   subresource: fc.constantFrom('/status', '/status', ''),
-  lifts: mostly(true, false),
+  taintEdits: fc.array(mostly('lift', ...Object.keys(TAINT_EDITS)), { minLength: 1, maxLength: 2 }),
   own: fc.array(ownField, { maxLength: 2 }),
-  foreign: fc.array(fc.oneof(foreignKey, otherField), { maxLength: 1 }),
+  foreign: fc.array(fc.oneof(foreignKey, otherField, optionalField), { maxLength: 1 }),
   forgery: fc.option(fc.tuple(fc.constantFrom(...Object.keys(FORGERIES)), fc.nat(9)), { freq: 2 }),
 });
 
@@ -104,10 +146,11 @@ function operationOf({ path, value }) {
 }
 
 /** Sends a request, given the Node as it is now. */
-export function send(client, { metadata }, each) {
-  const { type, force, manager, subresource, lifts, own, foreign, forgery } = each;
+export function send(client, { metadata, spec }, each) {
+  const { type, force, manager, subresource, taintEdits, own, foreign, forgery } = each;
   const settings = [...own, ...foreign];
-  if (lifts && !subresource) settings.push({ path: ['spec', 'taints'], value: [THEIR_TAINT] });
+  const taints = taintEdits.reduce((list, name) => TAINT_EDITS[name](list), spec.taints);
+  if (!subresource) settings.push({ path: ['spec', 'taints'], value: taints });
   // The server rejects an apply that has managedFields, so few of them get any.
   if (forgery && (type !== 'apply' || forgery[1] === 9)) {
     const entries = metadata.managedFields;

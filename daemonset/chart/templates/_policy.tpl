@@ -43,7 +43,7 @@ entry that differs, except where the server itself adds `before-first-apply` or 
   expression: >-
     variables.newEntries.filter(m, !(m in variables.oldEntries) &&
       !(variables.oldEntries.size() == 0 && variables.subresource == 'status' && m.manager == 'before-first-apply'))
-# The server keeps ten Update entries. If lifting the taint adds one more, it folds the oldest.
+# The server keeps ten Update entries. If a change of taints adds one more, it folds the oldest.
 - name: bucket
   expression: >-
     variables.subresource == '' &&
@@ -84,31 +84,52 @@ m.fields.all(s, m.fields[s].all(f, f in ['.', 'f:taints'] ||
 {{- end }}
 
 {{/*
+Variables that hold a set of keys. Takes (list NAME KEYS). An expression may have 100,000 characters,
+and a look-up in a list costs its length, so the set is several maps.
+*/}}
+{{- define "hostcaps.policySet" -}}
+{{- range $index, $keys := index . 1 | uniq | sortAlpha | chunk 250 }}
+{{- $set := dict }}
+{{- range $keys }}{{ $_ := set $set . true }}{{ end }}
+- name: named_{{ index $ 0 }}_{{ $index }}
+  expression: {{ toJson $set | quote }}
+{{- end }}
+{{- end }}
+
+{{/* A CEL test that k is in such a set. Takes the same. */}}
+{{- define "hostcaps.isInSet" -}}
+{{- $tests := list }}
+{{- range $index, $_ := index . 1 | uniq | chunk 250 }}
+{{- $tests = append $tests (printf "k in variables.named_%s_%d" (index $ 0) $index) }}
+{{- end }}
+{{- join " || " $tests | default "false" }}
+{{- end }}
+
+{{/* A CEL test that k is in one of a list of domains, or in a subdomain. */}}
+{{- define "hostcaps.isInDomainsCel" -}}
+{{- $suffixes := list }}
+{{- range . }}{{ $suffixes = append $suffixes (printf ".%s" .) }}{{ end -}}
+[('.' + k).split('/', 2)].exists(p, p.size() == 2 && {{ toJson $suffixes }}.exists(d, p[0].endsWith(d)))
+{{- end }}
+
+{{/*
 Variables for one map of the Node, such as (dict "name" "labels" "parent" "metadata"). The agent is
-free to write `keys` and `domains`, but not the key `except`. changed_NAME has the other keys whose
+free to write `keys` and `domains`, but not the keys `except`. changed_NAME has the other keys whose
 value changes, that the agent gains, or that another manager loses.
 */}}
 {{- define "hostcaps.policyMap" -}}
 {{- $name := .name }}
-{{- $members := printf "[?'f:%s'][?'f:%s']" .parent $name }}
-{{- $suffixes := list }}
-{{- range .domains }}{{ $suffixes = append $suffixes (printf ".%s" .) }}{{ end }}
-{{- $tests := list "k.startsWith('hostcaps.dev/')" -}}
+{{- $members := printf "[?'f:%s'][?'f:%s']" .parent $name -}}
 - name: old_{{ $name }}
   expression: dyn(oldObject).?{{ .parent }}.?{{ $name }}.orValue({})
 - name: new_{{ $name }}
   expression: dyn(object).?{{ .parent }}.?{{ $name }}.orValue({})
-{{- /* An expression may have 100,000 characters, and a look-up in a list costs its length. */}}
-{{- range $index, $keys := .keys | uniq | sortAlpha | chunk 250 }}
-{{- $set := dict }}
-{{- range $keys }}{{ $_ := set $set . true }}{{ end }}
-{{- $tests = append $tests (printf "k in variables.named_%s_%d" $name $index) }}
-- name: named_{{ $name }}_{{ $index }}
-  expression: {{ toJson $set | quote }}
-{{- end }}
-{{- $tests = append $tests (printf "[('.' + k).split('/', 2)].exists(p, p.size() == 2 && %s.exists(d, p[0].endsWith(d)))" (toJson $suffixes)) }}
+{{- include "hostcaps.policySet" (list $name .keys) }}
+{{- $tests := list "k.startsWith('hostcaps.dev/')" }}
+{{- if .keys }}{{ $tests = append $tests (include "hostcaps.isInSet" (list $name .keys)) }}{{ end }}
+{{- $tests = append $tests (include "hostcaps.isInDomainsCel" .domains) }}
 {{- $isGuarded := printf "!(%s)" (join " || " $tests) }}
-{{- with .except }}{{ $isGuarded = printf "(k == '%s' || %s)" . $isGuarded }}{{ end }}
+{{- with .except }}{{ $isGuarded = printf "(k in %s || %s)" (toJson .) $isGuarded }}{{ end }}
 - name: edits_{{ $name }}
   expression: >-
     variables.edits.filter(e, e.old{{ $members }} != e.new{{ $members }}).map(e, {
@@ -150,7 +171,7 @@ alone. `before-first-apply` is no writer: it stands for whoever had the key befo
 !(k in variables.new_{{ . }}) && ['f:' + k].all(f, variables.ours_{{ . }}.exists(keys, f in keys) && !variables.sharers_{{ . }}.exists(keys, f in keys))
 {{- end }}
 
-{{/* A CEL test that the label k keeps its value and every manager that it had. */}}
+{{/* A CEL test that the key k of the named map keeps its value and every manager that it had. */}}
 {{- define "hostcaps.onlyShares" -}}
-variables.old_labels[?k] == variables.new_labels[?k] && variables.edits_labels.all(e, !(('f:' + k) in e.old) || ('f:' + k) in e.new)
+variables.old_{{ . }}[?k] == variables.new_{{ . }}[?k] && variables.edits_{{ . }}.all(e, !(('f:' + k) in e.old) || ('f:' + k) in e.new)
 {{- end }}

@@ -3,23 +3,16 @@
 {{- fail "The admission policy needs Kubernetes 1.30. With admissionPolicy.enabled=false, each pod's token can change the labels and status of any Node." }}
 {{- end }}
 {{- $name := include "hostcaps.name" . }}
-{{- $config := .Values.config }}
+{{- $nfd := (.Values.config | default dict).nfd | default dict }}
+{{- $isNfd := or $nfd.labels $nfd.objects }}
 {{- $domains := prepend .Values.admissionPolicy.extraDomains "hostcaps.dev" }}
-{{- $nfd := ($config.nfd | default dict).labels }}
-{{- if $nfd }}{{ $domains = concat $domains (list "feature.node.kubernetes.io" "profile.node.kubernetes.io") }}{{ end }}
-{{- $labels := concat .Values.admissionPolicy.extraKeys (keys ($config.labels | default dict)) ($config.allowRestricted | default list) }}
-{{- $annotations := .Values.admissionPolicy.extraKeys }}
-{{- $resources := .Values.admissionPolicy.extraKeys }}
-{{- with $config.nodeClass }}{{ $labels = append $labels (printf "%s/%s" .group (lower .kind)) }}{{ end }}
-{{- range $config.rules }}
-{{- $labels = concat $labels (keys (.labels | default dict)) }}
-{{- /* The keys that are written out in the expression. Computed ones need extraDomains. */}}
-{{- range regexFindAll `[{,]\s*["'][\w./-]+["']\s*:` (.labelsFrom | default "" | toString) -1 }}
-{{- $labels = append $labels (regexFind `[\w./-]+` .) }}
-{{- end }}
-{{- $annotations = concat $annotations (keys (.annotations | default dict)) }}
-{{- $resources = concat $resources (keys (.resources | default dict)) }}
-{{- end }}
+{{- if $isNfd }}{{ $domains = concat $domains (list "feature.node.kubernetes.io" "profile.node.kubernetes.io") }}{{ end }}
+{{- $named := include "hostcaps.namedKeys" . | fromJson }}
+{{- $taints := include "hostcaps.taintRights" . | fromJson }}
+{{- $labels := concat .Values.admissionPolicy.extraKeys ($named.labels | default list) }}
+{{- $annotations := concat .Values.admissionPolicy.extraKeys ($named.annotations | default list) }}
+{{- $resources := concat .Values.admissionPolicy.extraKeys ($named.resources | default list) }}
+{{- $controls := list "hostcaps.dev/paused" "hostcaps.dev/ignore" }}
 {{- $standard := list "kubernetes.io/arch" "kubernetes.io/os" "node.kubernetes.io/instance-type" "topology.kubernetes.io/zone" "topology.kubernetes.io/region" }}
 {{- $freeLabels := list }}
 {{- range $labels }}
@@ -41,7 +34,8 @@ spec:
   {{- include "hostcaps.policySubject" . | nindent 2 }}
     {{- include "hostcaps.policyEntries" . | nindent 4 }}
     {{- include "hostcaps.policyMap" (dict "name" "labels" "parent" "metadata" "keys" $freeLabels "domains" $domains) | nindent 4 }}
-    {{- include "hostcaps.policyMap" (dict "name" "annotations" "parent" "metadata" "keys" $annotations "domains" $domains "except" "hostcaps.dev/paused") | nindent 4 }}
+    {{- include "hostcaps.policyMap" (dict "name" "annotations" "parent" "metadata" "keys" $annotations "domains" $domains "except" $controls) | nindent 4 }}
+    {{- include "hostcaps.policyMap" (dict "name" "capacity" "parent" "status" "keys" $freeResources "domains" $domains) | nindent 4 }}
     - name: standardLabels
       expression: {{ toJson $standard | quote }}
     # After managedFields is cleared, the agent applies again the standard keys that it filled. Anyone
@@ -51,49 +45,54 @@ spec:
         variables.standardLabels.filter(k, !(k in variables.old_labels) ||
           variables.ours_labels.exists(keys, ('f:' + k) in keys) &&
             variables.holders_labels.all(h, h.manager == 'hostcaps' || !(('f:' + k) in h.keys)) ||
-          {{ include "hostcaps.onlyShares" . }} &&
+          {{ include "hostcaps.onlyShares" "labels" }} &&
             variables.newEntries
               .filter(m, m.manager != 'hostcaps' && m.fields[?'f:metadata'][?'f:labels'][?('f:' + k)].hasValue())
               .map(m, m.manager) == ['before-first-apply'])
-    {{- if $nfd }}
-    # The agent shares the labels that NFD lists as its own, until `hostcaps nfd adopt` unlists them.
-    - name: nfdLists
-      expression: >-
-        variables.old_annotations.filter(k, ('.' + k).endsWith('.nfd.node.kubernetes.io/feature-labels'))
-          .map(k, variables.old_annotations[k].split(',').filter(name, name.contains('/')).map(name, name.trim()))
+    {{- if $nfd.objects }}
+    {{- include "hostcaps.policyOpenKeys" . | nindent 4 }}
     {{- end }}
     # A key that has left the config can still be removed, if it is the agent's alone.
-    - name: deniedLabels
+    {{- range $map, $record := dict "labels" "feature-labels" "annotations" "feature-annotations" "capacity" "extended-resources" }}
+    {{- if $isNfd }}
+    {{- include "hostcaps.policyNfdList" (list $map $record) | nindent 4 }}
+    {{- end }}
+    - name: unnamed_{{ $map }}
       expression: >-
-        variables.changed_labels.filter(k, !(
-          {{- if $nfd }}
-          variables.nfdLists.exists(names, k in names) ? {{ include "hostcaps.onlyShares" . }} :
+        variables.changed_{{ $map }}.filter(k, !(
+          {{- if $isNfd }}
+          variables.listed_{{ $map }}.exists(names, k in names) ? {{ include "hostcaps.onlyShares" $map }} :
           {{- end }}
+          {{- if eq $map "labels" }}
           k in variables.standardLabels ? k in variables.allowedStandardLabels :
-          {{ include "hostcaps.removesOwn" "labels" }}))
-    - name: deniedAnnotations
-      expression: >-
-        variables.changed_annotations.filter(k,
-          k == 'hostcaps.dev/paused' || !({{ include "hostcaps.removesOwn" "annotations" }}))
-    {{- include "hostcaps.policyMap" (dict "name" "capacity" "parent" "status" "keys" $freeResources "domains" $domains) | nindent 4 }}
-    - name: deniedResources
-      expression: >-
-        variables.changed_capacity.filter(k,
-          !k.contains('/') || !({{ include "hostcaps.removesOwn" "capacity" }}))
+          {{- end }}
+          {{ include "hostcaps.removesOwn" $map }}))
+    {{- if $nfd.objects }}
+    {{- include "hostcaps.policyOpenMap" $map | nindent 4 }}
+    {{- end }}
+    - name: denied_{{ $map }}
+      expression: {{ $nfd.objects | default false | ternary (printf "variables.restricted_%s + variables.taken_%s" $map $map) (printf "variables.unnamed_%s" $map) }}
+    {{- end }}
     - name: oldStatus
       expression: dyn(oldObject).?status.orValue({})
     - name: newStatus
       expression: dyn(object).?status.orValue({})
+    {{- include "hostcaps.policyConditions" $named.conditions | trim | nindent 4 }}
+    {{- if or $taints.domains $taints.retired $taints.lifts }}
+    {{- include "hostcaps.policyTaints" $taints | trim | nindent 4 }}
+    {{- end }}
   validations:
     - expression: object.metadata.name == variables.ownNode
       message: hostcaps may change only the Node that its pod runs on
       reason: Forbidden
-    - expression: variables.deniedLabels.size() == 0
+    - expression: variables.denied_labels.size() == 0
       messageExpression: >-
-        'hostcaps is not allowed to modify labels: ' + variables.deniedLabels.join(', ')
+        'hostcaps is not allowed to modify labels: ' + variables.denied_labels.join(', ')
       message: hostcaps may change only its own labels
       reason: Forbidden
-    - expression: variables.deniedAnnotations.size() == 0
+    - expression: >-
+        variables.denied_annotations.size() == 0 &&
+        {{ toJson $controls }}.all(k, !(k in variables.changed_annotations))
       message: hostcaps may change only its own annotations
       reason: Forbidden
     - expression: >-
@@ -102,14 +101,17 @@ spec:
           dyn(object).metadata[?k] == dyn(oldObject).metadata[?k]))
       message: hostcaps may not change finalizers, owner references or other metadata
       reason: Forbidden
-    {{- if $config.liftTaint }}
+    {{- if or $taints.domains $taints.retired $taints.lifts }}
+    {{- $limit := printf "hostcaps may only %s in a Node's spec" (or $taints.domains $taints.retired | empty | ternary "lift its own taint" "change its own taints") }}
     - expression: >-
         variables.subresource == 'status' ||
-        oldObject.spec.?taints.orValue([]).exists(t, t.key == 'hostcaps.dev/not-ready') &&
-        object.spec.?taints.orValue([]) == oldObject.spec.taints.filter(t, t.key != 'hostcaps.dev/not-ready') &&
+        variables.newTaints != variables.oldTaints && variables.foundTaints == variables.keptTaints &&
         [dyn(object).spec, dyn(oldObject).spec].all(spec,
           spec.all(k, k == 'taints' || dyn(object).spec[?k] == dyn(oldObject).spec[?k]))
-      message: hostcaps may only lift its own taint in a Node's spec
+      messageExpression: >-
+        {{ quote $limit }} + (variables.deniedTaints.size() == 0 ? '' :
+          ', and is not allowed to modify taints: ' + variables.deniedTaints.join(', '))
+      message: {{ $limit }}
       reason: Forbidden
     {{- else }}
     - expression: object.?spec == oldObject.?spec
@@ -118,12 +120,12 @@ spec:
     {{- end }}
     # On a Node with no allocatable, the server copies capacity there.
     - expression: >-
-        variables.deniedResources.size() == 0 &&
+        variables.denied_capacity.size() == 0 && variables.changed_capacity.all(k, k.contains('/')) &&
         [variables.newStatus, variables.oldStatus].all(status, status.all(k,
           k == 'capacity' || k == 'conditions' || variables.newStatus[?k] == variables.oldStatus[?k] ||
           k == 'allocatable' && !(k in variables.oldStatus) && variables.newStatus[k] == variables.new_capacity)) &&
-        variables.newStatus.?conditions.orValue([]).filter(c, c.type != 'HostCapabilitiesReady') ==
-          variables.oldStatus.?conditions.orValue([]).filter(c, c.type != 'HostCapabilitiesReady')
+        variables.newConditions.filter(c, !(c.type in variables.releasedTypes)) ==
+          variables.oldConditions.filter(c, !(c.type in variables.releasedTypes))
       message: hostcaps may change only its own condition and resources in a Node's status
       reason: Forbidden
     - expression: dyn(request).?options.?fieldManager.orValue('') == 'hostcaps'
@@ -132,13 +134,14 @@ spec:
     # The keys of the three maps are judged above. On nodes/status the server ignores managedFields
     # in a request. On nodes it takes them as sent, so there only the taints may change hands.
     - expression: >-
-        variables.added.all(m, m.manager == 'hostcaps' && m.subresource == variables.subresource) &&
+        variables.added.all(m, m.manager == 'hostcaps' && m.subresource == variables.subresource && m.apiVersion == 'v1') &&
         variables.edits.all(e, [e.old, e.new].all(fields, fields.all(s, e.old[?s] == e.new[?s] ||
           [e.old, e.new].filter(each, s in each && (each[s].size() == 0 || '.' in each[s])).size() != 1 &&
           fields[s].all(f, f == '.' || e.old[?s][?f] == e.new[?s][?f] || (variables.subresource == 'status'
             ? [s, f] in [['f:metadata', 'f:labels'], ['f:metadata', 'f:annotations'], ['f:status', 'f:capacity']] ||
               s == 'f:status' && f == 'f:conditions' && fields[s][f].all(k,
-                k in ['.', 'k:{"type":"HostCapabilitiesReady"}'] || e.old[?s][?f][?k] == e.new[?s][?f][?k])
+                k == '.' || e.old[?s][?f][?k] == e.new[?s][?f][?k] || k in variables.namedMembers ||
+                !e.new[?s][?f][?k].hasValue() && (e.manager == 'hostcaps' || k in variables.removedMembers))
             : s == 'f:spec' && f == 'f:taints')))))
       message: hostcaps may not change who manages a field that is not its own
       reason: Forbidden

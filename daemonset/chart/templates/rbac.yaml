@@ -1,3 +1,4 @@
+{{- $taints := include "hostcaps.taintRights" . | fromJson -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -8,10 +9,15 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   {{- include "hostcaps.metadata" . | nindent 2 }}
+  {{- if or $taints.domains $taints.retired }}
+  annotations:
+    # The next upgrade reads this, so that the agent can remove a taint that has left the config.
+    hostcaps.dev/taints: {{ omit $taints "lifts" | toJson | quote }}
+  {{- end }}
 rules:
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [get, list, watch{{ if (.Values.config | default dict).liftTaint }}, patch{{ end }}]
+    verbs: [get, list, watch{{ if or $taints.domains $taints.retired $taints.lifts }}, patch{{ end }}]
   - apiGroups: [""]
     resources: [nodes/status]
     verbs: [patch]
