@@ -5,6 +5,9 @@ import { ProbeCache } from '../probes/cache.js';
 import type { Demand } from '../probes/demand.js';
 import type { Probe, ProbeInput } from '../probes/probe.js';
 import { takeReading, type Reading } from '../probes/reading.js';
+import { hasSign } from '../probes/signs.js';
+import { DeviceWatch, LOOK_INTERVAL_MS, type Follower } from './device-watch.js';
+import { StandIn } from './stand-in.js';
 
 const FIRST_RETRY_MS = 1000;
 /** Lets a writer finish, and bounds how often a busy directory is read. */
@@ -28,6 +31,9 @@ export class ProbeRunner {
   #demandMet: Demand | undefined;
   readonly #watch: DirectoryWatch;
   readonly #wake: () => void;
+  readonly #follower: Follower;
+  #devices: DeviceWatch | undefined;
+  readonly #standIn: StandIn;
   #failures = 0;
 
   /** `wake` is called when there is a new reading, or the probe has fallen due early. */
@@ -36,9 +42,12 @@ export class ProbeRunner {
     this.#demand = demand;
     this.dueAt = 0;
     this.#wake = wake;
-    this.#watch = new DirectoryWatch(() => {
+    const onChange = () => {
       if (this.readBy(now() + CHANGE_DELAY_MS)) wake();
-    });
+    };
+    this.#watch = new DirectoryWatch(onChange);
+    this.#follower = { probe: probe.name, facts: () => this.reading?.facts, onChange };
+    this.#standIn = new StandIn(probe);
   }
 
   /** Makes the probe due at once, if that is not what was asked of it before. */
@@ -62,7 +71,13 @@ export class ProbeRunner {
     const since = now();
     this.dueAt = Infinity;
     const done = input
-      .then((given) => this.#read(given))
+      .then(async (given) => {
+        if (interval > LOOK_INTERVAL_MS && hasSign(this.probe.name)) {
+          this.#devices = DeviceWatch.of(given.host);
+          await this.#devices.follow(this.#follower, given.host);
+        }
+        return this.#standIn.apply(await this.#read(given), given);
+      })
       .then((reading) => {
         this.#record(reading, interval);
         [this.readAt, this.took, this.running] = [since, now() - since, undefined];
@@ -73,6 +88,7 @@ export class ProbeRunner {
 
   stop(): void {
     this.#watch.close();
+    this.#devices?.forget(this.#follower);
   }
 
   async #read(input: Omit<ProbeInput, 'remember' | 'readAgain' | 'demand'>): Promise<Reading> {
@@ -98,6 +114,7 @@ export class ProbeRunner {
 
     this.#failures = reading.state === 'failed' ? this.#failures + 1 : 0;
     if (this.#failures > 0) this.readBy(now() + FIRST_RETRY_MS * 2 ** (this.#failures - 1));
+    if (reading.state === 'ok') this.readBy(this.#standIn.until ?? Infinity);
     // Probes fall due together, on a grid, so that an idle agent wakes once an interval.
     this.readBy((Math.floor(now() / interval) + 1) * interval);
   }

@@ -57,6 +57,11 @@ export class Host {
     }
   }
 
+  /** The same host, with no path remembered. */
+  fresh(): Host {
+    return new Host(this.#options);
+  }
+
   /** Throws if this call of `withoutBlocking` will not count, so that nothing is kept or sent. */
   requireFinalAttempt(): void {
     if (this.#remote?.isWaiting) throw new Error('some files have not been read yet');

@@ -15,5 +15,6 @@ export function nodeContextFor(
     lastVia: status.via.get(probe.name),
     lastPublished: [...published.keys()].filter((id) => covers(keys, id)),
     lastSkipped: status.skipped.filter(({ source }) => source === probe.name),
+    published: new Map([...node.entries].filter(([id]) => published.has(id))),
   };
 }

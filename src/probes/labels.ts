@@ -61,5 +61,5 @@ export function sortOut(values: [string, LabelValue][]): Pick<Source, 'offers' |
 }
 
 function familyPrefix(family: { key: string }): string {
-  return fullKey(family.key).replace(/[A-Z_]+$/, '');
+  return fullKey(family.key).replace(/[A-Z][A-Z_-]*$/, '');
 }

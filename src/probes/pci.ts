@@ -1,7 +1,7 @@
 // https://docs.kernel.org/PCI/sysfs-pci.html
 import type { HostFiles } from '../host/files.js';
 import { groupBy } from '../model/collections.js';
-import { gpuVendor, npuVendor, onePerChip } from './accelerators.js';
+import { npuVendor, onePerChip } from './accelerators.js';
 import type { Demand } from './demand.js';
 import type { LabelFamily, Probe } from './probe.js';
 import {
@@ -86,12 +86,6 @@ export const pci: Probe<PciFacts> = {
         (d) => (LABELLED_CLASS.test(d.class) ? `${d.class}_${d.vendor}` : undefined),
         oneElasticAdapter,
       ),
-    },
-    {
-      key: 'gpu.hostcaps.dev/VENDOR',
-      example: '8',
-      doc: "How many GPUs there are of `nvidia`, `amd`, `intel` or `moore-threads`. A server's management display or an emulated one is no GPU",
-      ...counting(gpuVendor),
     },
     {
       key: 'npu.hostcaps.dev/VENDOR',

@@ -22,6 +22,8 @@ export interface NodeContext {
   /** This probe's keys that are published, and those that the status lists as skipped. */
   lastPublished: readonly string[];
   lastSkipped: readonly Skipped[];
+  /** Every entry that the agent has published, with its value. */
+  published: ReadonlyMap<string, string>;
 }
 
 export interface ProbeInput {
@@ -106,6 +108,15 @@ export interface Probe<Facts extends object = object> {
   readOnce?: boolean;
   /** Sources that are read first. They come earlier in the list. */
   needs?: string[];
+  /**
+   * The facts to give instead, if the change since the `earlier` ones may be passing. The agent
+   * gives them for a moment at most, and commands that run once do not ask.
+   */
+  standIn?(
+    facts: Facts,
+    earlier: Facts | undefined,
+    input: Pick<ProbeInput, 'node' | 'factsOf'>,
+  ): Facts | undefined;
   /** Which of its several inputs gave the answer. */
   via?(facts: Facts): string | undefined;
   /** Lists that may lack items, so that rules must not rely on them. */

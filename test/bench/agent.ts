@@ -1,3 +1,4 @@
+import { pciDevice } from '../helpers/hardware.js';
 import { createHostTree } from '../helpers/host-tree.js';
 import { freePorts } from '../helpers/servers.js';
 import { sleep } from '../helpers/wait.js';
@@ -74,4 +75,25 @@ export async function benchAgent(scope, results, cluster) {
     ),
   );
   await fresh.agent.stop();
+  await benchPlugging(scope, results, cluster);
+}
+
+/** Each device after the first comes just after the agent has looked, which is the worst time. */
+async function benchPlugging(scope, results, cluster) {
+  const host = createHostTree(scope);
+  const { node, start } = await prepareNode(scope, cluster, { host });
+  const watch = await node.watch(scope);
+  const agent = start();
+  await watch.next(isLabelled);
+  const times = [];
+  for (const count of ['1', '2', '3']) {
+    const isCounted = (labels) => labels['gpu.hostcaps.dev/nvidia'] === count;
+    const gpu = pciDevice(`0000:0${count}:00.0`, '0302 10de:2330');
+    times.push(await timed(() => Promise.all([watch.next(isCounted), host.write(gpu)])));
+  }
+  results.add('Device plugged in to label, at worst', Math.max(...times) / 1000, {
+    limit: 10,
+    unit: ' s',
+  });
+  await agent.stop();
 }

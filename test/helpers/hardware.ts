@@ -84,3 +84,39 @@ export const SERVER_DEVICES = {
     'fs/selinux/enforce': '1',
   }),
 };
+
+/** For `pciDevice`. */
+export const boundTo = (driver) => ({
+  driver: { linkTarget: `../../../bus/pci/drivers/${driver}` },
+});
+
+/** A block device whose folder is in `parent`, below /sys/devices. */
+export function blockDevice(name, parent, more = {}) {
+  return {
+    ...under(`sys/devices/${parent}/${name}`, {
+      size: '2048\n',
+      'queue/rotational': '0\n',
+      ...more,
+    }),
+    [`sys/block/${name}`]: { linkTarget: `../devices/${parent}/${name}` },
+  };
+}
+
+/** An NVMe disk with multipath, whose one controller has this transport. */
+export function multipathDisk(number, transport) {
+  const subsystem = `virtual/nvme-subsystem/nvme-subsys${number}`;
+  const bus = transport === 'pcie' ? 'pci0000:00/0000:00:0d.0/nvme' : 'virtual/nvme-fabrics/ctl';
+  return {
+    [`sys/devices/${bus}/nvme${number}/transport`]: `${transport}\n`,
+    [`sys/devices/${subsystem}/nvme${number}`]: { linkTarget: `../../../${bus}/nvme${number}` },
+    [`sys/devices/${subsystem}/model`]: 'Some Disk      \n',
+    ...blockDevice(`nvme${number}n1`, subsystem),
+  };
+}
+
+export function virtualInterface(name, more = {}) {
+  return {
+    ...under(`sys/devices/virtual/net/${name}`, { mtu: '1500\n', operstate: 'up\n', ...more }),
+    [`sys/class/net/${name}`]: { linkTarget: `../../devices/virtual/net/${name}` },
+  };
+}

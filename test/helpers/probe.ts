@@ -21,6 +21,7 @@ export async function read(
     lastSkipped = [],
     inPod = false,
     environment = {},
+    needed = {},
     cache = new ProbeCache(),
     demand = new Demand([], true),
   }: any = {},
@@ -39,6 +40,7 @@ export async function read(
             lastSkipped,
           }
         : undefined,
+    factsOf: (name) => needed[name],
     readAgain: () => {},
   });
   const [{ state, error, facts, via, offers, unknown, withheld }] = probeSources(probe, reading);

@@ -2,9 +2,11 @@ import { readText } from '../../host/read-text.js';
 import { messageOf, UsageError } from '../../model/errors.js';
 import { SOURCE_STATES } from '../../model/source.js';
 import type { Taint } from '../../model/taints.js';
+import { gpusAmong } from '../../probes/gpu/gpu.js';
 import { PROBES } from '../../probes/list.js';
+import type { PciFacts } from '../../probes/pci.js';
 import type { FactDocs, Probe } from '../../probes/probe.js';
-import { DISABLED, type Reading } from '../../probes/reading.js';
+import { DISABLED, soundFacts, type Reading } from '../../probes/reading.js';
 import { SNAPSHOT_VERSION } from '../render/snapshot.js';
 
 const MAX_SNAPSHOT_BYTES = 32 * 1024 * 1024;
@@ -53,7 +55,7 @@ export function loadSnapshot(file: string) {
     return {
       labels: new Map(Object.entries(labels as Record<string, string>)),
       taints: (taints ?? []) as Taint[],
-      facts: new Map(readings),
+      facts: isFromFirstRelease ? withGpus(new Map(readings)) : new Map(readings),
     };
   } catch (error) {
     throw new UsageError(`snapshot ${file}: ${messageOf(error)}`);
@@ -73,6 +75,12 @@ function toReading(
       ? checked(given, probe.facts as FactDocs, `facts.${probe.name}`)
       : undefined;
   return state === 'ok' ? { state, facts } : { state, facts, error: String(error) };
+}
+
+/** Release 0.1.0 counted GPUs in `pci`. */
+function withGpus(readings: Map<string, Reading>): Map<string, Reading> {
+  const facts = soundFacts(readings.get('pci')) as PciFacts | undefined;
+  return facts?.devices ? readings.set('gpu', { state: 'ok', facts: gpusAmong(facts) }) : readings;
 }
 
 /** A fact that is left out is one that the host lacks, unless the snapshot is older than the fact. */

@@ -28,7 +28,7 @@ export function useReader(host: Host): (name: string) => boolean | null {
 /** The numbers and paths of the mounted devices. A pod's own table says nothing of the host. */
 function readMounted(host: Host): string[] | undefined {
   if (host.isOwnContainer) return undefined;
-  const sharesMounts = host.files.root === '/' || !host.isRunningMachine;
+  const sharesMounts = host.isOwnRoot || !host.isRunningMachine;
   const tables = ['1/mountinfo', '1/mounts', ...(sharesMounts ? ['self/mountinfo', 'mounts'] : [])];
   for (const table of tables) {
     const text = orUnknown(() => host.files.read(`/proc/${table}`));

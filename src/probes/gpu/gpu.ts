@@ -1,0 +1,226 @@
+import type { HostFiles } from '../../host/files.js';
+import { groupBy } from '../../model/collections.js';
+import { gpuVendor, npuVendor, onePerChip } from '../accelerators.js';
+import { fullKey } from '../labels.js';
+import { isLabelled, PCI_DEVICES, type PciDevice, type PciFacts } from '../pci.js';
+import { UnavailableError, type LabelValue, type Probe, type ProbeInput } from '../probe.js';
+import { orUnknown } from '../sysfs.js';
+import { PASSTHROUGH, readDriver, REPORTERS, type DriverReport } from './driver.js';
+import { describeByIds, isKnownByIds, type Description } from './models.js';
+import { findPlatformGpus, PLATFORM_DEVICES } from './platform.js';
+
+const FAMILY = 'gpu.hostcaps.dev/';
+const [MODEL, MEMORY] = [fullKey('gpu.model'), fullKey('gpu.memory-gib')];
+
+export interface Gpu {
+  vendor: string;
+  kind: 'gpu' | 'npu';
+  address: string;
+  model?: string | null;
+  memoryGib?: number | null;
+  driver?: string | null;
+  driverVersion?: string | null;
+}
+
+export interface GpuFacts {
+  devices: Gpu[];
+  heldLabels: string[];
+}
+
+export const gpu: Probe<GpuFacts> = {
+  name: 'gpu',
+  doc: `GPUs, from \`pci\` and \`${PLATFORM_DEVICES}\`, and the data-centre accelerators of AWS, Google and Habana. [Hardware](hardware.md) says where each value comes from.`,
+  needs: ['pci'],
+  usesNode: true,
+  facts: {
+    devices: [
+      'list',
+      'Each GPU or accelerator, but for SR-IOV virtual functions',
+      {
+        vendor: ['string', 'Such as `nvidia` or `aws`'],
+        kind: ['string', '`gpu`, or `npu` for an accelerator'],
+        address: ['string', 'Its PCI address, or its name on the platform bus'],
+        model: ['string', 'Such as `h100`; empty if neither its ids nor its driver name it'],
+        memoryGib: ['int', 'Its own memory; 0 if that is not known'],
+        driver: ['string', 'The driver that is bound to it, such as `nvidia` or `vfio-pci`'],
+        driverVersion: [
+          'string',
+          'Empty for `vfio-pci`, and for most drivers that come with the kernel',
+        ],
+      },
+    ],
+    heldLabels: ['list', 'Labels on the Node that came from a driver which is not bound now'],
+  },
+  labels: [
+    {
+      key: `${FAMILY}VENDOR`,
+      example: '8',
+      doc: "How many GPUs there are of `nvidia`, `amd`, `intel` or `moore-threads`, or on a system on a chip of `arm`, `broadcom` or `qualcomm`. A server's management display or an emulated one is no GPU",
+      fact: 'devices',
+      members: (f) => count(f.devices.filter((d) => d.kind === 'gpu').map((d) => d.vendor)),
+      // The next family has the same prefix, so this answers for both.
+      explain: ({ devices }, name) => {
+        const alike = devices.filter((d) => [d.vendor, modelName(d)].includes(name));
+        const isNpu = alike.some((d) => d.kind === 'npu' && d.vendor === name);
+        return {
+          whyNot: isNpu ? `these are counted in npu.hostcaps.dev/${name}` : undefined,
+          lines: [`gpu.devices has ${alike.length} of this kind, among ${devices.length}`],
+          subjects: alike.map((d) => d.address),
+        };
+      },
+    },
+    {
+      key: `${FAMILY}VENDOR-MODEL`,
+      example: '8',
+      doc: 'How many there are of a model, such as `nvidia-h100` or `aws-trainium2`',
+      fact: 'devices',
+      members: (f) => [
+        ...count(f.devices.flatMap((d) => modelName(d) ?? [])),
+        ...f.heldLabels.flatMap((key): [string, null][] =>
+          key.startsWith(FAMILY) ? [[key.slice(FAMILY.length), null]] : [],
+        ),
+      ],
+    },
+    {
+      key: 'gpu.model',
+      example: 'h100',
+      doc: 'The model, where all GPUs and accelerators agree',
+      fact: 'devices',
+      value: (f) => (f.heldLabels.includes(MODEL) ? null : agreed(f.devices.map((d) => d.model))),
+    },
+    {
+      key: 'gpu.memory-gib',
+      example: '80',
+      doc: 'The memory of each, where all agree',
+      fact: 'devices',
+      value: (f) =>
+        f.heldLabels.includes(MEMORY) ? null : agreed(f.devices.map((d) => d.memoryGib)),
+    },
+    {
+      key: 'gpu.driver-version',
+      example: '580.82.07',
+      doc: "The driver's version, where all agree. Devices that are bound to `vfio-pci` have no say",
+      fact: 'devices',
+      value: (f) =>
+        agreed(
+          f.devices.filter((d) => !PASSTHROUGH.test(d.driver ?? '')).map((d) => d.driverVersion),
+        ),
+    },
+  ],
+  read({ host: { files }, factsOf, remember, node }) {
+    const pci = factsOf('pci') as PciFacts | undefined;
+    if (!pci) throw new UnavailableError('the PCI devices are unknown');
+    const cards = findCards(pci).map((card) => ({
+      ...card,
+      report: files.about(card.address, () => readReport(files, card, remember)),
+    }));
+    const devices = [
+      ...cards.map((card) => ({ ...identityOf(card), ...describe(card, cards) })),
+      ...findPlatformGpus(files, remember).map((chip) => ({ ...chip, kind: 'gpu' as const })),
+    ].map((device) => ({ ...device, ...readBinding(files, device.address) }));
+    const silent = cards.filter((card) => card.vendor in REPORTERS && !card.known && !card.report);
+    return { devices, heldLabels: labelsToHold(node?.lastPublished ?? [], devices, silent) };
+  },
+};
+
+/** For a snapshot of release 0.1.0, which had only the PCI devices. */
+export function gpusAmong(pci: PciFacts): GpuFacts {
+  const unknown = { model: null, memoryGib: null, driver: null, driverVersion: null };
+  return {
+    devices: findCards(pci).map((card) => ({ ...identityOf(card), ...unknown })),
+    heldLabels: [],
+  };
+}
+
+/** A driver that cannot be told must not cost the counts. */
+export function readBinding(files: HostFiles, address: string) {
+  const bus = /^[\da-f]+:[\da-f]+:[\da-f]+\.\d$/.test(address) ? PCI_DEVICES : PLATFORM_DEVICES;
+  const binding = files.about(address, () =>
+    orUnknown(() => readDriver(files, `${bus}/${address}`)),
+  );
+  return binding ?? { driver: null, driverVersion: null };
+}
+
+interface Card extends Pick<Gpu, 'vendor' | 'kind' | 'address'> {
+  ids: string;
+  known: Description | undefined;
+  report?: DriverReport;
+}
+
+function findCards({ devices }: PciFacts): Card[] {
+  const cardOf = (device: PciDevice): Card | [] => {
+    const graphics = gpuVendor(device);
+    const vendor = graphics ?? npuVendor(device);
+    const known = vendor === undefined ? undefined : describeByIds(vendor, device);
+    // A laptop's or a camera's NPU is no peer of a GPU.
+    if (!vendor || !(graphics || known)) return [];
+    const ids = [device.vendor, device.device, device.subsystemVendor, device.subsystemDevice].join(
+      ':',
+    );
+    return { vendor, kind: graphics ? 'gpu' : 'npu', address: device.address, ids, known };
+  };
+  const isCandidate = (device: PciDevice) => isLabelled(device) && !device.virtualFunction;
+  return onePerChip(devices.filter(isCandidate)).flatMap(cardOf);
+}
+
+const identityOf = ({ vendor, kind, address }: Card) => ({ vendor, kind, address });
+
+/** A driver is asked once for each time that it is bound, and its answer stands when it has gone. */
+function readReport(
+  files: HostFiles,
+  { vendor, address, ids }: Card,
+  remember: ProbeInput['remember'],
+) {
+  const path = `${PCI_DEVICES}/${address}`;
+  files.evidence?.note(path, `${path} has the ids ${ids.replace(/:+$/, '')}`);
+  const last = remember(
+    `${address} ${ids}`,
+    (): { binding?: number; report?: DriverReport } => ({}),
+  );
+  const binding = files.inode(`${path}/driver`);
+  if (last.report && last.binding === binding) return last.report;
+  const report = orUnknown(() => REPORTERS[vendor]?.(files, path, address));
+  if (report) Object.assign(last, { binding, report });
+  return last.report;
+}
+
+/** The ids come first, so that no value changes when a driver loads. */
+function describe({ ids, known, report }: Card, cards: Card[]): Description {
+  const twin = cards.find((card) => card.ids === ids && card.report)?.report;
+  return {
+    model: known?.model ?? (report ?? twin)?.model,
+    memoryGib: report?.isShare
+      ? report.memoryGib
+      : (known?.memoryGib ?? (report ?? twin)?.memoryGib),
+  };
+}
+
+/** After a restart, only the Node knows what a driver said of a card that is now `silent`. */
+function labelsToHold(published: readonly string[], devices: Gpu[], silent: Card[]): string[] {
+  const present = new Set(devices.map(modelName));
+  const missing =
+    silent.length === 0
+      ? []
+      : published
+          .filter((key) => silent.some(({ vendor }) => key.startsWith(`${FAMILY}${vendor}-`)))
+          .filter((key) => !present.has(key.slice(FAMILY.length)));
+  // A model that its ids would show has been taken out.
+  if (missing.some((key) => isKnownByIds(key.slice(FAMILY.length)))) return [];
+  const areAllSilent = silent.length > 0 && silent.length === devices.length;
+  return [
+    ...missing,
+    ...(areAllSilent ? [MODEL, MEMORY].filter((key) => published.includes(key)) : []),
+  ];
+}
+
+const modelName = ({ vendor, model }: Gpu) => (model ? `${vendor}-${model}` : undefined);
+
+function count(names: string[]): [string, number][] {
+  return [...groupBy(names, (name) => name)].map(([name, { length }]) => [name, length]);
+}
+
+function agreed(values: LabelValue[]): LabelValue {
+  const known = new Set(values.filter((value) => value !== null));
+  if (known.size > 1 || known.has(undefined)) return undefined;
+  return values.includes(null) ? null : values[0];
+}

@@ -1,0 +1,103 @@
+import { digest } from '../../model/syntax.js';
+import { npuVendor } from '../accelerators.js';
+import type { CpuFacts } from '../cpu/cpu.js';
+import { fullKey, labelsOf } from '../labels.js';
+import { installedGib } from '../memory.js';
+import { LABELLED_CLASS, pci as pciProbe, type PciDevice, type PciFacts } from '../pci.js';
+import { UnavailableError, type NodeContext, type Probe } from '../probe.js';
+import { isNetworkFunction } from './network-functions.js';
+import { readOwnMemory } from './own-memory.js';
+
+const KEY = 'hardware-class';
+const DEVICE_COUNT = /^(pci|npu)\.hostcaps\.dev\//;
+
+interface HardwareFacts {
+  class: string;
+  shape: string | null;
+}
+
+export const hardware: Probe<HardwareFacts> = {
+  name: 'hardware',
+  doc: "The machine's shape, from `cpu`, `pci` and `/proc/meminfo`.",
+  needs: ['cpu', 'pci'],
+  usesNode: true,
+  facts: {
+    class: ['string', 'As in the label'],
+    shape: ['string', 'The text that it is a fingerprint of'],
+  },
+  labels: [
+    {
+      key: KEY,
+      example: '1x9k3f0qzt',
+      doc: 'A fingerprint of the CPU model, threads, sockets, memory size, GPUs, accelerators and kinds of network card. It survives OS patches, agent upgrades and drivers that load',
+      fact: 'shape',
+      value: (f) => f.class,
+    },
+  ],
+  read({ host, factsOf, remember }) {
+    const [cpu, pci] = [
+      factsOf('cpu') as CpuFacts | undefined,
+      factsOf('pci') as PciFacts | undefined,
+    ];
+    const kib = readOwnMemory(host.files, remember);
+    if (!cpu || !pci || !kib)
+      throw new UnavailableError('the CPU, the PCI devices or the memory size is unknown');
+
+    // Users select on the result: a change to this text moves every node to a new class. So it has
+    // raw ids only, and no flags, which microcode changes. Network cards are not counted, because
+    // clouds attach more of them as pods arrive.
+    const devices = pci.devices.filter(isPartOfShape);
+    const ids = (isCard: boolean) =>
+      devices
+        .filter((d) => d.class.startsWith('02') === isCard)
+        .map((d) => `${d.vendor}:${d.device}`)
+        .toSorted();
+    const shape = [
+      `cpu=${[cpu.vendorId, cpu.family, cpu.model].join('/')}`,
+      `threads=${cpu.threads}`,
+      `sockets=${cpu.sockets}`,
+      `gib=${installedGib(kib * 1024)}`,
+      `devices=${ids(false).join()}`,
+      `network=${[...new Set(ids(true))].join()}`,
+    ].join(' ');
+    return { class: digest(shape), shape };
+  },
+  standIn(facts, earlier, { node, factsOf }) {
+    if (earlier?.shape && facts.shape)
+      return lacksDevices(facts.shape, earlier.shape) ? earlier : undefined;
+    if (earlier) return earlier.class === facts.class ? undefined : earlier;
+    const published = node?.published.get(fullKey(KEY));
+    const isAway =
+      node &&
+      published &&
+      published !== facts.class &&
+      countsMore(node, factsOf('pci') as PciFacts);
+    return isAway ? { class: published, shape: null } : undefined;
+  },
+};
+
+function isPartOfShape(device: PciDevice): boolean {
+  if (device.virtualFunction || isNetworkFunction(device)) return false;
+  // AMD's NPU is part of the processor, whose model is in the shape already.
+  return LABELLED_CLASS.test(device.class) || ![undefined, 'amd'].includes(npuVendor(device));
+}
+
+/** Whether the only difference from the earlier shape is that devices have gone. */
+function lacksDevices(shape: string, earlier: string): boolean {
+  const left = earlier.split(/[ ,=]/).filter(Boolean);
+  for (const part of shape.split(/[ ,=]/).filter(Boolean)) {
+    if (!left.includes(part)) return false;
+    left.splice(left.indexOf(part), 1);
+  }
+  return left.length > 0;
+}
+
+/** Whether the Node's labels count a device that is not there now. */
+function countsMore({ published }: NodeContext, pci: PciFacts): boolean {
+  const counts = new Map(
+    labelsOf(pciProbe, pci).offers.map(({ key, value }) => [key, Number(value)]),
+  );
+  return [...published].some(
+    ([key, value]) => DEVICE_COUNT.test(key) && Number(value) > (counts.get(key) ?? 0),
+  );
+}

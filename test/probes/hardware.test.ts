@@ -1,0 +1,61 @@
+import test from 'ava';
+import { cpu } from '../../src/probes/cpu/cpu.js';
+import { hardware } from '../../src/probes/hardware/hardware.js';
+import { pci } from '../../src/probes/pci.js';
+import { pciDevice, under } from '../helpers/hardware.js';
+import { createHostTree } from '../helpers/host-tree.js';
+import { read } from '../helpers/probe.js';
+
+const GIB = 2 ** 20;
+const memory = (gib) => ({ 'proc/meminfo': `MemTotal:       ${gib * GIB} kB\n` });
+const node = (number, cpus, gib) =>
+  under(`sys/devices/system/node/node${number}`, {
+    cpulist: `${cpus}\n`,
+    meminfo: `Node ${number} MemTotal: ${gib * GIB} kB\n`,
+  });
+const zone = (name, present, managed) => ({
+  'proc/zoneinfo': `Node 0, zone   Normal\n        present  900\n        managed  800\nNode 1, zone ${name}\n        present  ${present}\n        managed  ${managed}\n`,
+});
+
+async function classWith(t, ...parts) {
+  const tree = createHostTree(t, Object.assign({}, memory(62), node(0, '0', 62), ...parts));
+  const needed = { cpu: (await read(cpu, tree)).facts, pci: (await read(pci, tree)).facts };
+  return (await read(hardware, tree, { needed })).facts.class;
+}
+
+test("a guest's virtual function is no part of the class, and a real card is", async (t) => {
+  const plain = await classWith(t);
+  for (const ids of ['15b3:1016', '8086:154c', '1414:00ba'])
+    t.is(await classWith(t, pciDevice('a1b2:00:02.0', `0200 ${ids}`)), plain);
+  t.not(await classWith(t, pciDevice('0000:00:02.0', '0200 15b3:1015')), plain);
+});
+
+test('one, two or no accelerators give three classes', async (t) => {
+  for (const ids of ['0880 1d0f:7264', 'ff00 1ae0:0063']) {
+    const [one, two] = ['0000:00:04.0', '0000:00:05.0'].map((address) => pciDevice(address, ids));
+    t.is(
+      new Set([await classWith(t), await classWith(t, one), await classWith(t, one, two)]).size,
+      3,
+    );
+  }
+});
+
+test("a processor's own NPU changes no class", async (t) => {
+  t.is(await classWith(t, pciDevice('0000:00:04.0', '1180 1022:1502')), await classWith(t));
+});
+
+test('memory that a driver brings online changes no class, even half way', async (t) => {
+  const plain = await classWith(t);
+  t.is(await classWith(t, node(1, '', 0)), plain);
+  t.is(await classWith(t, memory(100), node(1, '', 95)), plain);
+  t.is(await classWith(t, memory(157), node(1, '', 95), zone('Movable', 500, 500)), plain);
+  const kmem = { 'sys/bus/dax/drivers/kmem/dax0.0/target_node': '1\n' };
+  t.is(await classWith(t, memory(157), node(1, '', 95), zone('Normal', 512, 504), kmem), plain);
+});
+
+test('memory that was there at boot counts, with or without a CPU', async (t) => {
+  const whole = await classWith(t, memory(126));
+  t.not(whole, await classWith(t));
+  t.is(await classWith(t, memory(126), node(1, '1', 64)), whole);
+  t.is(await classWith(t, memory(126), node(1, '', 64), zone('Normal', 512, 500)), whole);
+});

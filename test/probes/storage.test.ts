@@ -1,0 +1,109 @@
+import test from 'ava';
+import { ProbeCache } from '../../src/probes/cache.js';
+import { Demand } from '../../src/probes/demand.js';
+import { storage } from '../../src/probes/storage/storage.js';
+import { blockDevice, multipathDisk } from '../helpers/hardware.js';
+import { createHostTree, link } from '../helpers/host-tree.js';
+import { read } from '../helpers/probe.js';
+
+const BOTH = { 'hostcaps.dev/storage.nvme': 'true', 'hostcaps.dev/storage.ssd': 'true' };
+const disk = (name, more = {}, parent = 'pci0000:00/0000:00:04.0/block') =>
+  blockDevice(name, parent, more);
+const withModel = (name, model, parent?) =>
+  disk(name, { 'device/model': `${model}    \n` }, parent);
+
+test("a multipath disk is local or not by its controllers' transport", async (t) => {
+  const tree = createHostTree(t, { ...multipathDisk(1, 'tcp'), ...multipathDisk(2, 'rdma') });
+  t.like(await read(storage, tree), { state: 'ok', facts: { disks: [] } });
+  tree.write({
+    'sys/devices/virtual/nvme-subsystem/nvme-subsys1/nvme1': null,
+    ...multipathDisk(0, 'pcie'),
+  });
+  const { labels, facts } = await read(storage, tree);
+  t.deepEqual(labels, BOTH);
+  t.deepEqual(
+    facts.disks.map(({ name, model, local }) => [name, model, local]),
+    [['nvme0n1', 'Some Disk', true]],
+  );
+});
+
+test("no label follows a cloud's volume", async (t) => {
+  for (const volume of [
+    withModel('nvme0n1', 'Amazon Elastic Block Store'),
+    withModel('nvme0n1', 'nvme_card-pd'),
+    withModel('nvme0n1', 'MSFT NVMe Accelerator v1.0'),
+    withModel('sda', 'PersistentDisk'),
+    withModel(
+      'sdc',
+      'Virtual Disk',
+      'vmbus/f8b3781b-1e82-4818-a1c3-63d806ec15bb/host1/target1:0:0/1:0:0:1/block',
+    ),
+    { ...disk('xvda'), 'sys/class/dmi/id/bios_version': '4.11.amazon\n' },
+  ]) {
+    const { labels, facts } = await read(storage, createHostTree(t, volume));
+    t.deepEqual([labels, facts.disks[0].local], [{}, false]);
+  }
+});
+
+test("a cloud's local disks count", async (t) => {
+  for (const model of [
+    'Amazon EC2 NVMe Instance Storage',
+    'nvme_card0',
+    'Microsoft NVMe Direct Disk v2',
+  ])
+    t.deepEqual((await read(storage, createHostTree(t, withModel('nvme1n1', model)))).labels, BOTH);
+  const temporary = withModel(
+    'sdb',
+    'Virtual Disk',
+    'vmbus/f8b3781a-1e82-4818-a1c3-63d806ec15bb/host0/target0:0:0/0:0:0:1/block',
+  );
+  t.true((await read(storage, createHostTree(t, temporary))).facts.disks[0].local);
+});
+
+test('a disk is in use if it is partitioned, mounted, swap or part of something', async (t) => {
+  const tree = createHostTree(t, {
+    ...disk('sda', { 'sda1/partition': '1\n' }),
+    ...disk('sdb', { dev: '8:16\n' }),
+    ...disk('sdc'),
+    ...disk('sdd', { 'holders/dm-0': link('../../dm-0') }),
+    ...disk('sde'),
+    ...disk('sdf'),
+    ...disk('sdg', { dev: '8:1\n' }),
+    'proc/1/mountinfo':
+      '30 1 8:16 / / rw - ext4 /dev/root rw\n31 30 0:40 / /dev/sdg rw shared:2 - btrfs /dev/sde rw\n',
+    'proc/swaps': 'Filename Type Size Used Priority\n/dev/sdc partition 1024 0 -2\n',
+    'sys/fs/btrfs/1234/devices/sdf': link('../../../../block/sdf'),
+  });
+  const uses = async () => (await read(storage, tree)).facts.disks.map(({ inUse }) => inUse);
+  t.deepEqual(await uses(), [true, true, true, true, true, true, false]);
+  tree.write({ 'proc/1/mountinfo': null });
+  t.deepEqual(await uses(), [true, null, true, true, null, true, null]);
+});
+
+test('a disk that the operator marks as spinning is followed', async (t) => {
+  const [tree, cache] = [createHostTree(t, disk('sda')), new ProbeCache()];
+  t.true((await read(storage, tree, { cache })).facts.anyNonRotational);
+  tree.write({ 'sys/block/sda/queue/rotational': '1\n' });
+  const { labels, facts } = await read(storage, tree, { cache });
+  t.deepEqual([labels, facts.anyNonRotational], [{}, false]);
+});
+
+test('block devices include virtual ones, and are read only when wanted', async (t) => {
+  const tree = createHostTree(t, {
+    ...blockDevice('loop0', 'virtual/block'),
+    ...disk('sda', {
+      'queue/dax': '0\n',
+      'queue/zoned': 'host-managed\n',
+      'queue/nr_zones': '512\n',
+    }),
+  });
+  t.deepEqual((await read(storage, tree)).facts.blockDevices, [
+    { name: 'loop0', rotational: false, dax: undefined, zoned: undefined, zones: undefined },
+    { name: 'sda', rotational: false, dax: false, zoned: 'host-managed', zones: 512 },
+  ]);
+  t.like((await read(storage, tree, { demand: new Demand() })).facts, {
+    blockDevices: null,
+    anyNonRotational: null,
+    disks: [{ inUse: null }],
+  });
+});
