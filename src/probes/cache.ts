@@ -8,8 +8,8 @@ export class ProbeCache {
     return <T>(key: string, read: () => T): T => {
       if (values.has(key)) return values.get(key) as T;
       const value = earlier.has(key) ? (earlier.get(key) as T) : read();
-      values.set(key, value);
-      // A failure is tried again.
+      // What is unknown, or has failed, is tried again.
+      if (value !== null) values.set(key, value);
       if (value instanceof Promise) value.catch(() => values.delete(key));
       return value;
     };
