@@ -82,12 +82,24 @@ test('Azure without zones uses the fault domain; an older service lacks the phys
   t.like((await ask(t, FIRMWARE.azure, azureHandler({ zone: '', priority: '' }))).facts, {
     zone: '1',
     zoneId: null,
-    capacityType: null,
   });
   t.like(await ask(t, FIRMWARE.azure, azureHandler({ physicalZone: 400 })), {
     state: 'ok',
     facts: { zone: 'westeurope-2' },
   });
+});
+
+test("Azure's priority is empty on a regular machine, and unknown only if it is not given", async (t) => {
+  for (const [priority, expected] of [
+    ['', 'on-demand'],
+    ['Regular', 'on-demand'],
+    ['Low', 'spot'],
+    ['Other', null],
+    [404, null],
+  ]) {
+    const { facts } = await ask(t, FIRMWARE.azure, azureHandler({ priority }));
+    t.is(facts.capacityType, expected, String(priority));
+  }
 });
 
 test('one value that fails costs only itself, and the source shows it', async (t) => {

@@ -1,6 +1,14 @@
 // https://learn.microsoft.com/azure/virtual-machines/instance-metadata-service
 import type { MetadataStatusError } from '../../host/metadata.js';
-import { capacityType, LINK_LOCAL_ORIGIN, type CloudProvider } from './provider.js';
+import { LINK_LOCAL_ORIGIN, type CloudProvider, type Instance } from './provider.js';
+
+// A machine that was given no priority has an empty one. `Low` is the old name of `Spot`.
+const CAPACITY_TYPES = new Map<string | undefined, Instance['capacityType']>([
+  ['', 'on-demand'],
+  ['regular', 'on-demand'],
+  ['spot', 'spot'],
+  ['low', 'spot'],
+]);
 
 export const azure: CloudProvider = {
   name: 'azure',
@@ -28,7 +36,7 @@ export const azure: CloudProvider = {
       zoneId: zoneNumber.then((number) =>
         number ? get('physicalZone', '2023-11-15').catch(ignoreUnknownVersion) : undefined,
       ),
-      capacityType: get('priority').then(capacityType({ spot: 'spot', onDemand: 'regular' })),
+      capacityType: get('priority').then((priority) => CAPACITY_TYPES.get(priority?.toLowerCase())),
     };
   },
 };
