@@ -92,6 +92,34 @@ test('merges as the version in use does, and vouches only for what is certain wi
   );
 });
 
+test('a version 3 drop-in under a version 2 root is read as each release reads it', async (t) => {
+  const files = {
+    [CONFIG]: `imports = ["conf.d/*.toml"]\n${containerdConfig('runc', 'crun')}`,
+    'etc/containerd/conf.d/nvidia.toml': `version = 3\n${handler(V3, 'nvidia')}`,
+  };
+  t.deepEqual(await handlersOf(t, files, 'containerd://1.7.28'), ['crun', 'runc']);
+  t.deepEqual(await handlersOf(t, files, 'containerd://2.2.0'), ['nvidia', 'runc']);
+  for (const version of ['2.3.5', '2.3.10', '2.4.0'])
+    t.deepEqual(await handlersOf(t, files, `containerd://${version}`), ['crun', 'nvidia', 'runc']);
+  t.deepEqual(await handlersOf(t, files), ['nvidia', 'runc']);
+  t.deepEqual(await withheldOf(t, files), ['crun ambiguous']);
+  t.regex((await readWith(t, files, 'containerd://2.3.4')).error, /containerd 2.3.4 refuses/);
+});
+
+test("the snapshotter is the default handler's own, or else the daemon's", async (t) => {
+  const images = 'version = 3\n[plugins."io.containerd.cri.v1.images"]\nsnapshotter = "stargz"\n';
+  for (const [files, expected] of [
+    [{ [CONFIG]: containerdConfig('runc') }, 'overlayfs'],
+    [{ [CONFIG]: `version = 2\n[plugins.${V2}.containerd]\nsnapshotter = "zfs"` }, 'zfs'],
+    [{ [CONFIG]: images + handler(V3, 'kata', 'snapshotter = "nydus"') }, 'stargz'],
+    [{ [CONFIG]: images + handler(V3, 'runc', 'snapshotter = "erofs"') }, 'erofs'],
+    [{ [CONFIG]: 'version = 3\nimports = ["/opt/*.toml"]' }, null],
+    [{ 'etc/crio/crio.conf': '[crio.runtime.runtimes.crun]' }, undefined],
+  ]) {
+    t.is((await readWith(t, files)).facts.snapshotter, expected, JSON.stringify(files));
+  }
+});
+
 testIf(CONTAINERD)('agrees with what a real containerd makes of the same files', async (t) => {
   const version = /\sv?(\d+\.\d+\.\d+)/.exec(
     execFileSync('containerd', ['--version'], { encoding: 'utf8' }),

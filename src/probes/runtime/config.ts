@@ -5,6 +5,8 @@ export interface RuntimeConfig {
   handlers: Map<string, string[]>;
   /** Handlers that only some versions of the runtime would load from these files. */
   ambiguous: string[];
+  /** What unpacks the images of the default handler's pods, where this config can tell. */
+  snapshotter?: string;
   socket?: string;
   /** Why the files may have more to say, if they may. `handlers` then has only those that are certain. */
   incomplete?: string;
@@ -64,8 +66,12 @@ export function parseLoadedConfig(json: string | undefined): RuntimeConfig | und
           entry?.runtimePath,
           tableAt(entry, 'options')?.BinaryName,
         );
+  const defaultHandler = textOf(containerd?.defaultRuntimeName ?? crio?.DefaultRuntime);
   return {
-    defaultHandler: textOf(containerd?.defaultRuntimeName ?? crio?.DefaultRuntime),
+    defaultHandler,
+    snapshotter:
+      textOf(tableAt(runtimes, defaultHandler ?? '')?.snapshotter) ??
+      textOf(containerd?.snapshotter),
     handlers: new Map(
       Object.keys(runtimes).map((name) => [name, binaries(tableAt(runtimes, name))]),
     ),

@@ -9,9 +9,16 @@ import { MAX_CONFIG_FILES, readToml } from './toml.js';
 const V1_PLUGIN = 'cri';
 const V2_PLUGIN = 'io.containerd.grpc.v1.cri';
 const V3_PLUGIN = 'io.containerd.cri.v1.runtime';
+const V3_IMAGES_PLUGIN = 'io.containerd.cri.v1.images';
 const CRI_PLUGINS = [V1_PLUGIN, V2_PLUGIN, V3_PLUGIN];
 const NEWEST_CONFIG_VERSION = 4;
+const DEFAULT_SNAPSHOTTER = 'overlayfs';
+// The releases that do not start if an import has a newer config version than the root.
+const REFUSES_NEWER_IMPORTS = /^2\.3\.[0-4](?!\d)/;
 const BUILT_IN = { runtimes: { runc: { runtime_type: 'io.containerd.runc.v2' } } };
+
+/** Where containerd 2 still honours the tables of config versions 1 and 2. */
+type OldTables = 'nowhere' | 'in old files' | 'anywhere';
 
 /**
  * Reads a config with its imports. containerd 1 and 2 merge them differently, so when the daemon's
@@ -26,16 +33,25 @@ export function readContainerdConfig(host: Host, file: string, version?: string)
   const [rootVersion = 1, ...importVersions] = documents.map(versionOf);
   const newest = Math.max(rootVersion, ...importVersions);
   if (!(newest <= NEWEST_CONFIG_VERSION)) throw new Error(`${file} has an unknown config version`);
-  if (newest >= 3 && rootVersion < 3)
-    throw new Error(`${file} imports a newer config version than its own`);
+  if (newest > rootVersion && REFUSES_NEWER_IMPORTS.test(version ?? ''))
+    throw new Error(`${file} imports a newer config version, which containerd ${version} refuses`);
 
-  const major = newest >= 3 ? 2 : Number.parseInt(version ?? '', 10);
+  const [running = NaN, minor = NaN] = (version ?? '')
+    .split('.')
+    .map((n) => Number.parseInt(n, 10));
+  const major = rootVersion >= 3 || (newest >= 3 && running !== 1) ? 2 : running;
+  // Before 2.3 the files are merged first, so one new import stops the migration of an old root.
+  const isMixed = rootVersion < 3 && newest >= 3;
+  const policies: OldTables[] = [
+    ...(isMixed && !(running > 2 || minor >= 3) ? (['nowhere'] as const) : []),
+    ...(isMixed && running === 2 && minor < 3 ? [] : (['in old files', 'anywhere'] as const)),
+  ];
   // In containerd 1, an import that we cannot see could replace every handler.
   if (incomplete && (documents.length === 0 || !(major >= 2)))
     throw new UnavailableError(incomplete);
   const readings = [
     ...(major >= 2 ? [] : [mergeAsContainerd1(documents, newest)]),
-    ...(major === 1 ? [] : [false, true].map((lenient) => mergeAsContainerd2(documents, lenient))),
+    ...(major === 1 ? [] : policies.map((policy) => mergeAsContainerd2(documents, policy))),
   ]
     .map(toConfig)
     // CRI does not load without its default handler, so no working node reads the files that way.
@@ -46,9 +62,13 @@ export function readContainerdConfig(host: Host, file: string, version?: string)
   if (!last) throw new Error(`${file} does not declare its default handler`);
   const names = new Set(readings.flatMap((reading) => [...reading.handlers.keys()]));
   const isCertain = (name: string) => readings.every((reading) => reading.handlers.has(name));
-  const sameDefault = readings.every((reading) => reading.defaultHandler === last.defaultHandler);
+  const ifAgreed = (field: 'defaultHandler' | 'snapshotter') =>
+    !incomplete && readings.every((reading) => reading[field] === last[field])
+      ? last[field]
+      : undefined;
   return {
-    defaultHandler: sameDefault && !incomplete ? last.defaultHandler : undefined,
+    defaultHandler: ifAgreed('defaultHandler'),
+    snapshotter: ifAgreed('snapshotter'),
     handlers: new Map([...last.handlers].filter(([name]) => isCertain(name))),
     ambiguous: [...names].filter((name) => !isCertain(name)),
     socket: documents.map(socketOf).findLast(Boolean),
@@ -67,13 +87,16 @@ function mergeAsContainerd1(documents: Table[], version: number): Table[] {
 }
 
 /** Files merge key by key. Only later releases are lenient about old tables in a new file. */
-function mergeAsContainerd2(documents: Table[], lenient: boolean): Table[] {
+function mergeAsContainerd2(documents: Table[], oldTables: OldTables): Table[] {
   const sections = documents.flatMap((document) => {
     const version = versionOf(document);
     const plugins = [V3_PLUGIN];
-    if (version < 3 || lenient) plugins.unshift(V2_PLUGIN);
-    if (version === 1) plugins.unshift(V1_PLUGIN);
-    return plugins.map((plugin) => tableAt(document, 'plugins', plugin, 'containerd') ?? {});
+    if (oldTables === 'anywhere' || (oldTables === 'in old files' && version < 3))
+      plugins.unshift(...(version === 1 ? [V1_PLUGIN] : []), V2_PLUGIN);
+    return [
+      ...plugins.map((plugin) => tableAt(document, 'plugins', plugin, 'containerd') ?? {}),
+      { snapshotter: tableAt(document, 'plugins', V3_IMAGES_PLUGIN)?.snapshotter },
+    ];
   });
   return [BUILT_IN, ...sections];
 }
@@ -87,8 +110,14 @@ function toConfig(sections: Table[]) {
       entries.set(name, { ...entries.get(name), ...entry, ...tableAt(entry, 'options') });
     }
   }
+  const lastText = (key: string) => sections.map((each) => textOf(each[key])).findLast(Boolean);
+  const defaultHandler = lastText('default_runtime_name') ?? 'runc';
   return {
-    defaultHandler: sections.map((s) => textOf(s.default_runtime_name)).findLast(Boolean) ?? 'runc',
+    defaultHandler,
+    snapshotter:
+      textOf(entries.get(defaultHandler)?.snapshotter) ??
+      lastText('snapshotter') ??
+      DEFAULT_SNAPSHOTTER,
     handlers: new Map(
       [...entries].map(([name, e]) => [
         name,

@@ -11,6 +11,7 @@ interface RuntimeFacts {
   name: string | null;
   version: string | null;
   defaultHandler: string | null;
+  snapshotter: string | null | undefined;
   handlers: string[];
   withheld: Withheld[];
   notLoaded: string[];
@@ -28,6 +29,7 @@ export const runtime: Probe<RuntimeFacts> = {
     name: ['string', 'As CRI names it'],
     version: ['string', 'As the kubelet reports it'],
     defaultHandler: ['string', 'The handler of pods with no RuntimeClass'],
+    snapshotter: ['string', "containerd's snapshotter for those pods, such as `overlayfs`"],
     handlers: ['list', 'The names of usable handlers'],
     withheld: [
       'list',
@@ -43,6 +45,7 @@ export const runtime: Probe<RuntimeFacts> = {
     podUserNamespaces: ['bool', 'Pods can have `hostUsers: false`'],
     via: ['string', 'Where the handlers came from: `node`, `cri` or `files`'],
   },
+  added: ['snapshotter'],
   labels: [
     {
       key: 'runtime.name',
@@ -93,6 +96,7 @@ export const runtime: Probe<RuntimeFacts> = {
         name,
         version,
         defaultHandler: null,
+        snapshotter: null,
         handlers: [],
         withheld: [],
         notLoaded: [],
@@ -105,12 +109,17 @@ export const runtime: Probe<RuntimeFacts> = {
 
     const { withheld, unverified } = files.about('binaries', () => withhold(input, inputs, best));
     const defaultHandler = best.config?.defaultHandler;
-    const declared = fromFiles instanceof Error ? [] : [...fromFiles.handlers.keys()];
+    const inFiles = fromFiles instanceof Error ? undefined : fromFiles;
+    const declared = [...(inFiles?.handlers.keys() ?? [])];
+    const runtimeName = name ?? (best.via === 'files' ? (inputs.install?.runtime ?? null) : null);
+    // containerd 2 leaves its image settings out of what the socket tells.
+    const snapshotter = best.config?.snapshotter ?? inFiles?.snapshotter ?? null;
     const defaultEntry = best.listed.find((handler) => ['', defaultHandler].includes(handler.name));
     const facts = {
-      name: name ?? (best.via === 'files' ? (inputs.install?.runtime ?? null) : null),
+      name: runtimeName,
       version,
       defaultHandler: defaultHandler && best.names.includes(defaultHandler) ? defaultHandler : null,
+      snapshotter: (runtimeName ?? 'containerd') === 'containerd' ? snapshotter : undefined,
       handlers: best.names.filter((handler) => !withheld.some((entry) => entry.name === handler)),
       withheld,
       notLoaded: declared.filter((handler) => !best.names.includes(handler)).toSorted(),
