@@ -131,15 +131,22 @@ export class Host {
     return this.isRunningMachine ? (await import('node:os')).machine() : undefined;
   }
 
-  /** In bytes. Undefined for a captured tree: systeminformation reads only the running machine. */
+  /** In bytes. Undefined unless our own /proc/meminfo, which systeminformation reads, is the host's. */
   async memory(): Promise<{ total: number; swap: number } | undefined> {
-    if (!this.isRunningMachine) return undefined;
+    const own = new HostFiles('/', undefined, this.#remote);
+    if (this.files.root !== '/' && ![this.files, own].every(hasKernelsMeminfo)) return undefined;
     this.requireFinalAttempt();
     const { readMemory } = await import('./memory.js');
     return readMemory();
   }
 
-  /** Undefined for a captured tree, like `memory`. */
+  /** Whether a total from the host's /proc/meminfo may be the pod's: LXCFS shows a reader its own limit. */
+  mayBeOwnMemory(totalBytes: number): boolean {
+    if (this.isOwnContainer) return !hasKernelsMeminfo(this.files);
+    return this.#options.inPod && totalBytes === process.constrainedMemory();
+  }
+
+  /** Undefined for a captured tree. */
   async inventory(): Promise<Inventory | undefined> {
     return this.isRunningMachine ? (await import('./inventory.js')).readInventory() : undefined;
   }
@@ -175,4 +182,8 @@ export class Host {
     const { askRuntime } = await import('./cri.js');
     return askRuntime(locatedSocket);
   }
+}
+
+function hasKernelsMeminfo(files: HostFiles): boolean {
+  return files.fileSystemType('/proc/meminfo') === PROCFS_MAGIC;
 }

@@ -56,12 +56,29 @@ const VENDORS = new Map(
   ].map((name) => [name.toLowerCase(), name]),
 );
 const HYPERVISORS = new Map(
-  Object.entries({ none: 'none', kvm: 'kvm', vmware: 'vmware', hyperv: 'msvm', xen: 'xenhvm' }),
+  Object.entries({
+    none: 'none',
+    kvm: 'kvm',
+    qemu: 'qemu',
+    vmware: 'vmware',
+    hyperv: 'msvm',
+    xen: 'xenhvm',
+  }),
 );
 
 const present = (names: string[]): Labels => Object.fromEntries(names.map((name) => [name, true]));
 const hasClass = (deviceClass: string, prefixes: string[]) =>
   prefixes.some((prefix) => deviceClass.startsWith(prefix));
+
+/** For each of our sources: the facts that its labels need, and its probe reads only when asked. */
+export const NFD_READS: Record<string, string[]> = {
+  cpu: ['cpu.commonGovernor', 'cpu.sstBaseFrequency', 'cpu.nxGzip'],
+  security: ['security.secureExecution'],
+  memory: ['memory.swapOn', 'memory.persistentDevices'],
+  pci: ['pci.devices.sriovCapable'],
+  storage: ['storage.anyNonRotational'],
+  os: ['os.release'],
+};
 
 /** For each of our sources: how its keys start, and its labels. */
 export const NFD_LABELS: Record<
@@ -75,6 +92,8 @@ export const NFD_LABELS: Record<
       'cpu-hardware_multithreading',
       'cpu-pstate.',
       'cpu-cstate.',
+      'cpu-power.',
+      'cpu-coprocessor.',
       'cpu-security.tdx.protected',
     ],
     (cpu: CpuFacts, { onlyCpuFlags, hiddenCpuFlags }) => {
@@ -96,20 +115,30 @@ export const NFD_LABELS: Record<
         'cpu-hardware_multithreading': cpu.smt,
         'cpu-pstate.status': pstate,
         'cpu-pstate.turbo': pstate && cpu.turbo,
-        'cpu-pstate.scaling_governor': pstate && (pstate === 'active' ? cpu.governor : undefined),
+        'cpu-pstate.scaling_governor':
+          pstate && (pstate === 'active' ? cpu.commonGovernor : undefined),
         'cpu-cstate.enabled': cpu.idleStates,
+        'cpu-power.sst_bf.enabled': ifTrue(cpu.sstBaseFrequency),
+        'cpu-coprocessor.nx_gzip': ifTrue(cpu.nxGzip),
         'cpu-security.tdx.protected': ifTrue(cpu.flags.includes('tdx_guest')),
       };
     },
   ],
   security: [
-    ['cpu-security.sgx.', 'cpu-security.tdx.enabled', 'cpu-security.sev.', 'kernel-selinux.'],
+    [
+      'cpu-security.sgx.',
+      'cpu-security.tdx.enabled',
+      'cpu-security.sev.',
+      'cpu-security.se.',
+      'kernel-selinux.',
+    ],
     (security: SecurityFacts) => ({
       'cpu-security.sgx.enabled': ifTrue(security.sgx),
       'cpu-security.tdx.enabled': ifTrue(security.tdx),
       'cpu-security.sev.enabled': ifTrue(security.sev),
       'cpu-security.sev.es.enabled': ifTrue(security.sevEs),
       'cpu-security.sev.snp.enabled': ifTrue(security.sevSnp),
+      'cpu-security.se.enabled': ifTrue(security.secureExecution),
       'kernel-selinux.enabled': security.selinux && ifTrue(security.selinux === 'enforcing'),
     }),
   ],
@@ -141,8 +170,11 @@ export const NFD_LABELS: Record<
   memory: [
     ['memory-swap', 'memory-nv.'],
     (memory: MemoryFacts) => ({
-      'memory-swap': memory.swapBytes === null ? null : ifTrue(memory.swapBytes > 0),
-      'memory-nv.present': ifTrue(memory.persistent),
+      'memory-swap': ifTrue(memory.swapBytes === null ? memory.swapOn : memory.swapBytes > 0),
+      // For NFD any device on the bus counts, even the bus's own.
+      'memory-nv.present': ifTrue(
+        memory.persistent || (memory.persistentDevices && memory.persistentDevices.length > 0),
+      ),
       'memory-nv.dax': ifTrue(memory.persistentDax),
     }),
   ],
@@ -169,19 +201,20 @@ export const NFD_LABELS: Record<
         ['class', 'vendor'],
         ...(chosen.length > 0 ? [chosen] : []),
       ];
-      const names = devices
-        .filter((device) => hasClass(device.class, pciClasses))
-        .flatMap((device) =>
-          shapes.flatMap((fields) => {
-            const ids = fields.map((field) => device[PCI_FIELDS[field]]);
-            const suffixes = device.sriovTotalVfs ? ['present', 'sriov.capable'] : ['present'];
-            return ids.includes(undefined)
-              ? []
-              : suffixes.map((suffix) => `pci-${ids.join('_')}.${suffix}`);
-          }),
-        );
+      const labels: Labels = {};
+      for (const device of devices.filter((each) => hasClass(each.class, pciClasses))) {
+        for (const fields of shapes) {
+          const ids = fields.map((field) => device[PCI_FIELDS[field]]);
+          if (ids.includes(undefined)) continue;
+          const name = `pci-${ids.join('_')}`;
+          labels[`${name}.present`] = true;
+          // For NFD it counts even where the firmware allows no virtual function.
+          const isCapable = Boolean(device.sriovTotalVfs) || device.sriovCapable;
+          if (isCapable !== false) labels[`${name}.sriov.capable`] ||= isCapable;
+        }
+      }
       return {
-        ...present(names),
+        ...labels,
         'rdma.capable': ifTrue(devices.some(({ vendor }) => vendor === '15b3')),
       };
     },
@@ -209,19 +242,24 @@ export const NFD_LABELS: Record<
   ],
   os: [
     ['system-os_release.'],
-    ({ id, version }: OsFacts) => {
+    ({ id, version, release }: OsFacts) => {
       const [, major, minor] = /^(\d+)(?:\.(\d+))?(?:\..*)?$/.exec(version ?? '') ?? [];
+      const fromRelease = (key: string) => release && ifValid(release[key]);
       return {
         'system-os_release.ID': ifValid(id),
         'system-os_release.VERSION_ID': ifValid(version),
         'system-os_release.VERSION_ID.major': major,
         'system-os_release.VERSION_ID.minor': minor,
+        // OpenShift's fork adds these.
+        'system-os_release.OSTREE_VERSION': fromRelease('OSTREE_VERSION'),
+        'system-os_release.RHEL_VERSION': fromRelease('RHEL_VERSION'),
       };
     },
   ],
 };
 
 /** NFD drops a value that we would clean. */
-function ifValid(text: string | undefined): string | undefined {
+function ifValid(text: string | null | undefined): string | null | undefined {
+  if (text === null) return null;
   return text && !valueProblem(text) ? text : undefined;
 }

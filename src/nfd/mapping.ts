@@ -3,17 +3,14 @@ import { NFD_DOMAIN } from '../model/keys.js';
 import { CONFIG_SOURCE, defineSource, type Source } from '../model/source.js';
 import { NFD_FEATURES_SOURCE } from '../probes/features.js';
 import { sortOut } from '../probes/labels.js';
-import { NFD_DEFAULTS, NFD_LABELS, type NfdSettings } from './labels.js';
+import { NFD_DEFAULTS, NFD_LABELS, NFD_READS, type NfdSettings } from './labels.js';
 
 export interface NfdMapping {
-  /** The probes that it needs. */
+  /** The probes and facts that it needs. */
   reads: readonly string[];
   /** A source nfd:NAME for each probe NAME, in the same state. */
   map(probed: readonly Source[]): Source[];
 }
-
-/** What the labels need, and a probe reads only when asked. */
-const ON_DEMAND = ['pci.devices.sriovCapable', 'storage.anyNonRotational'];
 
 const inDomain = (name: string) => `${NFD_DOMAIN}/${name}`;
 
@@ -40,7 +37,7 @@ export function nfdMapping(given: Partial<NfdSettings>): NfdMapping {
     });
   };
   return {
-    reads: [...Object.keys(NFD_LABELS), NFD_FEATURES_SOURCE, ...ON_DEMAND],
+    reads: [...Object.keys(NFD_LABELS), NFD_FEATURES_SOURCE, ...Object.values(NFD_READS).flat()],
     map: (probed) => probed.flatMap(mapOne),
   };
 }

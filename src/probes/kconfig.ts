@@ -2,9 +2,10 @@ import { messageOf } from '../model/errors.js';
 import type { Host } from '../host/host.js';
 import { readKernelRelease } from './kernel.js';
 import { UnavailableError, type Probe } from './probe.js';
-import { unlessDenied } from './sysfs.js';
+import { orUnknown, unlessDenied } from './sysfs.js';
 
 const COMPRESSED = '/proc/config.gz';
+const SOURCES = '/usr/src/linux/.config';
 const MAX_CONFIG_BYTES = 4 * 1024 * 1024;
 
 export interface KconfigFacts {
@@ -47,16 +48,29 @@ async function findConfig(host: Host): Promise<[file: string, text: string]> {
     });
     return [COMPRESSED, text];
   }
-  const release = readKernelRelease(host.files).version;
+  const { version: release, major, minor } = readKernelRelease(host.files);
   for (const file of [
     `/boot/config-${release}`,
     `/usr/lib/modules/${release}/config`,
     `/lib/modules/${release}/config`,
     `/usr/lib/ostree-boot/config-${release}`,
+    `/usr/lib/kernel/config-${release}`,
     `/usr/src/linux-headers-${release}/.config`,
+    `/usr/src/linux-${release}/.config`,
+    `/lib/modules/${release}/build/.config`,
   ]) {
-    const text = unlessDenied(() => host.files.read(file, MAX_CONFIG_BYTES));
-    if (typeof text === 'string') return [file, text];
+    const text = readCopy(host, file);
+    if (text !== undefined) return [file, text];
   }
+  // These sources may be those of another kernel, which the file's heading then names.
+  const text = readCopy(host, SOURCES);
+  const series = /^# Linux\S* (\d+\.\d+)/m.exec(text ?? '')?.[1] ?? `${major}.${minor}`;
+  if (text !== undefined && series === `${major}.${minor}`) return [SOURCES, text];
   throw new UnavailableError("found no copy of the kernel's config");
+}
+
+/** Links to a kernel's sources often outlive them, so one that leads nowhere is passed over. */
+function readCopy({ files }: Host, file: string): string | undefined {
+  if (!orUnknown(() => files.exists(file))) return undefined;
+  return unlessDenied(() => files.read(file, MAX_CONFIG_BYTES)) ?? undefined;
 }

@@ -1,8 +1,10 @@
 import type { HostFiles } from '../host/files.js';
-import { UnavailableError, type Probe } from './probe.js';
+import { UnavailableError, type Probe, type ProbeInput } from './probe.js';
 import { ifTrue, listInSys, orUnknown, readInteger } from './sysfs.js';
 
 const GIB = 2 ** 30;
+const MEMINFO = '/proc/meminfo';
+const ND_DEVICES = '/sys/bus/nd/devices';
 const HUGE_PAGES = '/sys/kernel/mm/hugepages';
 /** How much of the installed memory the firmware and the kernel may have reserved. */
 const MOST_RESERVED = 0.07;
@@ -11,18 +13,21 @@ export interface MemoryFacts {
   gib: number | null;
   totalBytes: number | null;
   swapBytes: number | null;
+  swapOn: boolean | null;
   hugePages: { size: string; pages: number }[];
   persistent: boolean;
   persistentDax: boolean;
+  persistentDevices: { name: string; type?: string; mode?: string }[] | null;
 }
 
 export const memory: Probe<MemoryFacts> = {
   name: 'memory',
-  doc: 'Size and swap come through systeminformation, so they are unavailable for a captured tree.',
+  doc: "Size and swap come through systeminformation where the agent's own `/proc/meminfo` is the host's, and otherwise from the host's file.",
   facts: {
     gib: ['int', 'As in the label'],
     totalBytes: ['int', 'What the kernel can use'],
     swapBytes: ['int', 'Swap space'],
+    swapOn: ['bool', 'Some swap space is in `/proc/swaps`'],
     hugePages: [
       'list',
       'Each size that the kernel supports',
@@ -30,7 +35,17 @@ export const memory: Probe<MemoryFacts> = {
     ],
     persistent: ['bool', 'There is persistent memory'],
     persistentDax: ['bool', 'Some of it is a DAX device'],
+    persistentDevices: [
+      'list',
+      'Each device on the bus for persistent memory',
+      {
+        name: ['string', 'Such as `namespace0.0`'],
+        type: ['string', 'Such as `nd_namespace_pmem`'],
+        mode: ['string', 'Such as `fsdax`'],
+      },
+    ],
   },
+  added: ['swapOn', 'persistentDevices'],
   labels: [
     {
       key: 'memory.gib',
@@ -60,25 +75,35 @@ export const memory: Probe<MemoryFacts> = {
       value: (f) => ifTrue(f.persistent),
     },
   ],
-  async read({ host, remember }) {
-    // The library reads nine files, so it is asked again only when a total has changed.
-    const totals = host.isRunningMachine
-      ? host.files.read('/proc/meminfo')?.match(/^(Mem|Swap)Total:.*/gm)
-      : undefined;
-    const bytes = await (totals ? remember(totals.join(), () => host.memory()) : host.memory());
-    if (!bytes) {
-      const inSys = orUnknown(() => readSys(host.files));
-      const known = inSys ? { gib: null, totalBytes: null, swapBytes: null, ...inSys } : undefined;
-      throw new UnavailableError<MemoryFacts>('the host root is not the running machine', known);
+  async read(input) {
+    const bytes = await readTotals(input);
+    if (typeof bytes === 'string') {
+      const rest = orUnknown(() => readDetails(input));
+      const known = rest ? { gib: null, totalBytes: null, swapBytes: null, ...rest } : undefined;
+      throw new UnavailableError<MemoryFacts>(bytes, known);
     }
     return {
       gib: installedGib(bytes.total),
       totalBytes: bytes.total,
       swapBytes: bytes.swap,
-      ...readSys(host.files),
+      ...readDetails(input),
     };
   },
 };
+
+/** The sizes in bytes, or why there are none to be had. */
+async function readTotals({ host, remember }: ProbeInput) {
+  const text = host.files.readValue(MEMINFO);
+  if (text === undefined) return `the host root has no ${MEMINFO}`;
+  const [total, swap] = ['Mem', 'Swap'].map((kind) => {
+    const kib = new RegExp(`^[ \\t]{0,16}${kind}Total:\\s*(\\d{1,13}) +kB`, 'im').exec(text)?.[1];
+    return kib === undefined ? null : Number(kib) * 1024;
+  });
+  if (!total) throw new Error(`${MEMINFO} does not give the size of memory`);
+  if (host.mayBeOwnMemory(total)) return `${MEMINFO} may show the pod's memory, not the host's`;
+  // The library reads nine files, so it is asked again only when a total has changed.
+  return (await remember(`${total} ${swap}`, () => host.memory())) ?? { total, swap: swap ?? null };
+}
 
 /**
  * Plain rounding would split a pool: 64 GiB machines report either side of 62. Usual sizes have
@@ -92,7 +117,7 @@ export function installedGib(usableBytes: number): number {
   return usable >= usual * (1 - MOST_RESERVED) ? usual : Math.ceil(usable);
 }
 
-function readSys(files: HostFiles) {
+function readDetails({ host: { files }, demand }: ProbeInput) {
   const readSize = (name: string) => {
     const kib = Number(/^hugepages-(\d+)kB$/.exec(name)?.[1]);
     return kib
@@ -103,13 +128,30 @@ function readSys(files: HostFiles) {
       : [];
   };
   return {
+    swapOn: demand.wants('swapOn') ? orUnknown(() => isSwapOn(files)) : null,
     hugePages: files.about('hugePages', () => listInSys(files, HUGE_PAGES).flatMap(readSize)),
     ...files.about('persistent', () => readPersistent(files)),
+    persistentDevices: demand.wants('persistentDevices') ? readPersistentDevices(files) : null,
   };
 }
 
+function isSwapOn(files: HostFiles): boolean | null {
+  // The first line is a heading.
+  const lines = files.read('/proc/swaps')?.trim();
+  return lines ? lines.includes('\n') : null;
+}
+
+function readPersistentDevices(files: HostFiles) {
+  return listInSys(files, ND_DEVICES).map((name) => {
+    // A device that has no driver refuses some reads.
+    const read = (file: string) =>
+      orUnknown(() => files.readValue(`${ND_DEVICES}/${name}/${file}`)) ?? undefined;
+    return { name, type: read('devtype'), mode: read('mode') };
+  });
+}
+
 function readPersistent(files: HostFiles) {
-  const devices = listInSys(files, '/sys/bus/nd/devices');
+  const devices = listInSys(files, ND_DEVICES);
   const hasDax = listInSys(files, '/sys/bus/dax/devices').some((name) =>
     // Other DAX devices are ordinary memory.
     files.realPath(`/sys/bus/dax/devices/${name}`).includes('/ndbus'),

@@ -1,8 +1,5 @@
-import { readCpuList } from './cpu/topology.js';
+import { countNumaNodes, NODES } from './cpu/topology.js';
 import type { Probe } from './probe.js';
-import { listInSys } from './sysfs.js';
-
-const NODES = '/sys/devices/system/node';
 
 export const numa: Probe<{ nodes?: number }> = {
   name: 'numa',
@@ -16,10 +13,5 @@ export const numa: Probe<{ nodes?: number }> = {
       fact: 'nodes',
     },
   ],
-  read({ host: { files } }) {
-    const listed = listInSys(files, NODES).filter((name) => /^node\d+$/.test(name)).length;
-    const nodes = listed || readCpuList(files, `${NODES}/online`)?.length;
-    if (nodes === 0) throw new Error(`${NODES}/online is empty`);
-    return { nodes };
-  },
+  read: ({ host: { files } }) => ({ nodes: countNumaNodes(files) }),
 };

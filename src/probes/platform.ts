@@ -58,19 +58,13 @@ export const platform: Probe<PlatformFacts> = {
   ],
   read({ host: { files }, remember }) {
     requireSys(files);
-    return {
-      ...remember('since boot', () =>
-        readFacts(files, {
-          cgroupVersion: () => readCgroupVersion(files),
-          btf: () => files.has('/sys/kernel/btf/vmlinux'),
-          realtime: () => isRealtime(files),
-        }),
-      ),
-      ...readFacts(files, {
-        kvm: () => files.has('/sys/class/misc/kvm'),
-        iommu: () => listInSys(files, '/sys/class/iommu').length > 0,
-      }),
-    };
+    return readFacts(files, {
+      cgroupVersion: () => readCgroupVersion(files),
+      btf: () => remember('btf', () => files.has('/sys/kernel/btf/vmlinux')),
+      realtime: () => remember('realtime', () => isRealtime(files)),
+      kvm: () => files.has('/sys/class/misc/kvm'),
+      iommu: () => listInSys(files, '/sys/class/iommu').length > 0,
+    });
   },
 };
 

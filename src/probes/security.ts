@@ -1,4 +1,5 @@
 import type { HostFiles } from '../host/files.js';
+import { confidentialReaders } from './confidential.js';
 import type { Probe } from './probe.js';
 import { ifTrue, isOn, listInSys, readFacts, readInteger, requireSys } from './sysfs.js';
 
@@ -9,6 +10,11 @@ type Switch = 'apparmor' | 'fips' | 'secureBoot' | 'sev' | 'sevEs' | 'sevSnp' | 
 export interface SecurityFacts extends Record<Switch, boolean | null> {
   selinux: string | null | undefined;
   tpmVersion: number | null | undefined;
+  sevKeys: number | null | undefined;
+  sevEsKeys: number | null | undefined;
+  tdxKeys: number | null | undefined;
+  sgxBytes: number | null | undefined;
+  secureExecution: boolean | null;
 }
 
 export const security: Probe<SecurityFacts> = {
@@ -25,7 +31,13 @@ export const security: Probe<SecurityFacts> = {
     sevSnp: ['bool', 'Likewise for SEV-SNP'],
     tdx: ['bool', 'Likewise for Intel TDX'],
     sgx: ['bool', 'Intel SGX enclaves can run'],
+    sevKeys: ['int', 'How many SEV guests can run at once'],
+    sevEsKeys: ['int', 'Likewise for SEV-ES and SEV-SNP guests together'],
+    tdxKeys: ['int', 'Likewise for TDX guests'],
+    sgxBytes: ['int', 'Memory for SGX enclaves; unknown before Linux 5.17'],
+    secureExecution: ['bool', 'The host can run IBM Secure Execution guests'],
   },
+  added: ['sevKeys', 'sevEsKeys', 'tdxKeys', 'sgxBytes', 'secureExecution'],
   labels: [
     {
       key: 'security.selinux',
@@ -89,28 +101,22 @@ export const security: Probe<SecurityFacts> = {
       value: (f) => ifTrue(f.sgx),
     },
   ],
-  read({ host: { files }, remember }) {
+  read(input) {
+    const { files } = input.host;
     requireSys(files);
-    const switchAt = (file: string) => () => files.has(file) && isOn(files, file);
-    return {
-      ...remember('since boot', () =>
-        readFacts(files, {
-          apparmor: switchAt('/sys/module/apparmor/parameters/enabled'),
-          fips: files.exists('/proc/sys') ? switchAt('/proc/sys/crypto/fips_enabled') : () => null,
-          secureBoot: () => readSecureBoot(files),
-        }),
-      ),
-      ...readFacts(files, {
-        selinux: () => readSelinux(files),
-        tpmVersion: () => readTpmVersion(files),
-        sev: switchAt('/sys/module/kvm_amd/parameters/sev'),
-        sevEs: switchAt('/sys/module/kvm_amd/parameters/sev_es'),
-        sevSnp: switchAt('/sys/module/kvm_amd/parameters/sev_snp'),
-        tdx: switchAt('/sys/module/kvm_intel/parameters/tdx'),
-        // The driver appears only where the processor and the firmware both allow it.
-        sgx: () => files.has('/sys/class/misc/sgx_enclave'),
-      }),
-    };
+    const setAtBoot = (file: string) =>
+      input.remember(file, () => files.has(file) && isOn(files, file));
+    return readFacts(files, {
+      apparmor: () => setAtBoot('/sys/module/apparmor/parameters/enabled'),
+      fips: () => (files.exists('/proc/sys') ? setAtBoot('/proc/sys/crypto/fips_enabled') : null),
+      // Each read of the variable calls the firmware.
+      secureBoot: () =>
+        input.remember(SECURE_BOOT, () => readSecureBoot(files)) ??
+        (mayHideVariables(files) ? null : false),
+      selinux: () => readSelinux(files),
+      tpmVersion: () => readTpmVersion(files),
+      ...confidentialReaders(input),
+    });
   },
 };
 
@@ -125,11 +131,12 @@ function readSelinux(files: HostFiles): string | null | undefined {
 function readSecureBoot(files: HostFiles): boolean | null {
   // Four bytes of attributes come first.
   const bytes = files.readBytes(SECURE_BOOT, 1024);
-  if (bytes) return bytes.length > 4 ? bytes[4] === 1 : null;
-  const variablesAreHidden = files.exists('/sys/firmware/efi')
-    ? !files.list('/sys/firmware/efi/efivars')?.length
-    : files.list('/sys/firmware')?.length === 0;
-  return variablesAreHidden ? null : false;
+  return bytes && bytes.length > 4 ? bytes[4] === 1 : null;
+}
+
+function mayHideVariables(files: HostFiles): boolean {
+  if (!files.exists('/sys/firmware/efi')) return files.list('/sys/firmware')?.length === 0;
+  return files.has(SECURE_BOOT) || !files.list('/sys/firmware/efi/efivars')?.length;
 }
 
 function readTpmVersion(files: HostFiles): number | null | undefined {

@@ -1,25 +1,65 @@
+import type { HostFiles } from '../host/files.js';
+import { readDeviceTree } from './cpu/device-tree.js';
+import { readSysinfo } from './cpu/mainframe.js';
 import type { Probe } from './probe.js';
-import { DMI, readDmi, requireSys } from './sysfs.js';
+import { DMI, readDmi, requireSys, unlessDenied } from './sysfs.js';
 
 // What board makers leave in fields that they do not fill.
 const PLACEHOLDER =
-  /^(to be filled by o\.?e\.?m\.?|default string|system (manufacturer|product name)|not (specified|applicable)|o\.?e\.?m\.?|none|n\/a|unknown|)$/i;
+  /^(to be filled by o\.?e\.?m\.?|default string|system (manufacturer|product name|version)|not (specified|applicable)|o\.?e\.?m\.?|none|n\/a|unknown( product)?|)$/i;
 
-export const system: Probe<{
-  vendor?: string | null;
-  product?: string | null;
-  biosVendor?: string | null;
-  biosVersion?: string | null;
-}> = {
+const PUBLIC_FIELDS = {
+  vendor: 'sys_vendor',
+  product: 'product_name',
+  biosVendor: 'bios_vendor',
+  biosVersion: 'bios_version',
+  biosDate: 'bios_date',
+  productFamily: 'product_family',
+  productSku: 'product_sku',
+  productVersion: 'product_version',
+  boardName: 'board_name',
+  boardVendor: 'board_vendor',
+  boardVersion: 'board_version',
+  chassisType: 'chassis_type',
+  chassisVendor: 'chassis_vendor',
+  chassisVersion: 'chassis_version',
+} as const;
+const PRIVATE_FIELDS = { assetTag: 'chassis_asset_tag', boardAssetTag: 'board_asset_tag' } as const;
+const FIELDS = { ...PUBLIC_FIELDS, ...PRIVATE_FIELDS };
+const ALWAYS_READ = new Set(['vendor', 'product', 'biosVendor', 'biosVersion']);
+
+type Text = string | null | undefined;
+
+export interface SystemFacts extends Partial<Record<keyof typeof FIELDS, Text>> {
+  dmi: Record<string, string> | null;
+}
+
+export const system: Probe<SystemFacts> = {
   name: 'system',
-  doc: `From the public fields of \`${DMI}\`. A machine with no DMI table has none of them.`,
-  readOnce: true,
+  doc: `From \`${DMI}\`. A machine with no DMI table has only what its device tree, or \`/proc/sysinfo\` on s390x, says of its maker and model.`,
   facts: {
     vendor: ['string', "The machine's maker"],
-    product: ['string', "The machine's model"],
+    product: ['string', "The machine's model; on s390x its machine type, such as `3931`"],
     biosVendor: ['string', "The firmware's maker"],
     biosVersion: ['string', "The firmware's version"],
+    biosDate: ['string', "The firmware's date, as in `04/01/2024`"],
+    productFamily: ['string', 'The family of the model'],
+    productSku: ['string', "The maker's number for the configuration"],
+    productVersion: ['string', 'The version of the model'],
+    boardName: ['string', "The main board's model"],
+    boardVendor: ['string', "The main board's maker"],
+    boardVersion: ['string', "The main board's version"],
+    chassisType: [
+      'string',
+      "SMBIOS's number for the kind of chassis, such as `23` for a rack mount",
+    ],
+    chassisVendor: ['string', "The chassis's maker"],
+    chassisVersion: ['string', "The chassis's version"],
+    assetTag: ['string', "The chassis's asset tag. Private: it is read only when a rule names it"],
+    boardAssetTag: ['string', "The main board's asset tag. Private too"],
+    dmi: ['map', 'The public fields by their file names, as the firmware gives them'],
   },
+  added: [...Object.keys(FIELDS).filter((fact) => !ALWAYS_READ.has(fact)), 'dmi'],
   labels: [
     {
       key: 'system.vendor',
@@ -30,21 +70,48 @@ export const system: Probe<{
     {
       key: 'system.product',
       example: 'PowerEdge_R760',
-      doc: "The machine's model",
+      doc: "The machine's model, from DMI or the device tree; on s390x its machine type",
       fact: 'product',
     },
   ],
-  read({ host: { files } }) {
+  read({ host: { files }, demand, remember }) {
     requireSys(files);
+    const isAskedFor = (fact: string) =>
+      fact in PRIVATE_FIELDS ? demand.names(fact) : ALWAYS_READ.has(fact) || demand.wants(fact);
     const read = (fact: string, field: string) => {
-      const text = files.about(fact, () => readDmi(files, field));
-      return text !== null && PLACEHOLDER.test(text) ? undefined : text;
+      // The kernel copies the table at boot.
+      const text = remember(field, () => files.about(fact, () => readField(files, field)));
+      if (text === null || (text !== undefined && !PLACEHOLDER.test(text))) return text;
+      return files.about(fact, () => readWithoutDmi(files, fact));
     };
+    const facts = Object.entries(FIELDS).map(([fact, field]): [string, Text] => [
+      fact,
+      isAskedFor(fact) ? read(fact, field) : null,
+    ]);
     return {
-      vendor: read('vendor', 'sys_vendor'),
-      product: read('product', 'product_name'),
-      biosVendor: read('biosVendor', 'bios_vendor'),
-      biosVersion: read('biosVersion', 'bios_version'),
+      ...Object.fromEntries(facts),
+      dmi: demand.wants('dmi') ? remember('dmi', () => readPublicFields(files)) : null,
     };
   },
 };
+
+function readField(files: HostFiles, field: string): Text {
+  const text = unlessDenied(() => readDmi(files, field));
+  return text === '' && !files.has(`${DMI}/${field}`) ? undefined : text;
+}
+
+function readPublicFields(files: HostFiles): Record<string, string> | null {
+  const fields: Record<string, string> = {};
+  for (const field of Object.values(PUBLIC_FIELDS)) {
+    const text = readField(files, field);
+    if (text === null) return null;
+    if (text !== undefined) fields[field] = text;
+  }
+  return fields;
+}
+
+function readWithoutDmi(files: HostFiles, fact: string): Text {
+  if (fact === 'vendor') return readSysinfo(files)?.manufacturer;
+  if (fact !== 'product') return undefined;
+  return readSysinfo(files)?.machineType ?? unlessDenied(() => readDeviceTree(files, 'model')?.[0]);
+}

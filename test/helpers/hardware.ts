@@ -2,8 +2,13 @@
 
 const V1 = 'fpu cx8 cmov mmx fxsr sse sse2 syscall lm';
 const V2 = `${V1} pni ssse3 cx16 sse4_1 sse4_2 popcnt lahf_lm`;
-const V3 = `${V2} fma movbe aes xsave avx f16c abm bmi1 avx2 bmi2 adx`;
-export const X86_FLAGS = { V1, V2, V3, V4: `${V3} avx512f avx512dq avx512cd avx512bw avx512vl` };
+const V3 = `${V2} fma movbe aes xsave avx f16c abm bmi1 avx2 bmi2 adx pclmulqdq sse4a vaes vpclmulqdq`;
+const V4 = `${V3} avx512f avx512dq avx512cd avx512bw avx512vl`;
+const ICELAKE = `${V4} sha_ni gfni avx512ifma avx512vbmi avx512_vbmi2 avx512_vnni avx512_bitalg avx512_vpopcntdq`;
+export const X86_FLAGS = { V1, V2, V3, V4, ICELAKE, ZEN4: `${ICELAKE} avx512_bf16` };
+
+const N1 = 'fp asimd aes sha2 crc32 atomics asimdhp asimdrdm lrcpc asimddp';
+export const ARM_FLAGS = { N1, V9: `${N1} jscvt fcma sha3 sha512 sve asimdfhm sve2 i8mm bf16` };
 
 export function x86Block({
   vendor = 'AuthenticAMD',

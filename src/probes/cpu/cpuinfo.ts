@@ -9,7 +9,7 @@ export interface CpuIdentity {
   model?: number;
   modelName?: string;
   x86Level?: number;
-  microarchitecture?: string;
+  microarchitecture?: string | null;
   /** Whether the cores are of several kinds, where cpuinfo shows it. */
   mixedCores?: boolean;
   flags: string[];

@@ -1,6 +1,6 @@
 // https://docs.kernel.org/admin-guide/pm/cpufreq.html
 import type { HostFiles } from '../../host/files.js';
-import { isOn, listInSys } from '../sysfs.js';
+import { isOn, listInSys, readInteger } from '../sysfs.js';
 import { CPUS } from './topology.js';
 
 export interface Frequency {
@@ -39,4 +39,32 @@ export function readFrequency(files: HostFiles): Frequency {
       ? Number(files.readValue('/sys/module/intel_idle/parameters/max_cstate')) > 0
       : undefined,
   };
+}
+
+/** Undefined if the CPUs differ, or have none. */
+export function readCommonGovernor(files: HostFiles, online: readonly number[]) {
+  const governors = new Set<string | undefined>();
+  for (const cpu of online) {
+    governors.add(
+      files.readValue(`${CPUS}/cpu${cpu}/cpufreq/scaling_governor`) ??
+        files.readValue(`${CPUS}/cpufreq/policy${cpu}/scaling_governor`),
+    );
+  }
+  governors.delete(undefined);
+  return governors.size === 1 ? [...governors][0] : undefined;
+}
+
+/** Whether Intel's Speed Select has raised some cores' base frequency above the nominal one. */
+export function hasRaisedBaseFrequency(
+  files: HostFiles,
+  online: readonly number[],
+  { modelName = '', hybrid }: { modelName?: string; hybrid: boolean },
+): boolean {
+  const kilohertz = online.flatMap(
+    (cpu) => readInteger(files, `${CPUS}/cpu${cpu}/cpufreq/base_frequency`) ?? [],
+  );
+  const nominal = Math.round(Number(/@ ?([\d.]+) ?GHz/i.exec(modelName)?.[1]) * 1e6);
+  if (nominal) return kilohertz.some((base) => base > nominal);
+  // Newer models' names have no frequency. What one core gains, another gives up.
+  return !hybrid && new Set(kilohertz).size > 1;
 }

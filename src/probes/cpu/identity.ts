@@ -6,6 +6,7 @@ import {
   type CpuIdentity,
   type CpuInfo,
 } from './cpuinfo.js';
+import { usableFlags } from './flags.js';
 import { identifyRiscv } from './riscv.js';
 import { identifyX86 } from './x86.js';
 
@@ -28,21 +29,24 @@ function identifyByLayout(info: CpuInfo, architecture: string | undefined): CpuI
   if (info.has('flags') && info.has('cpu family')) return identifyX86(info, words('flags'));
   if (info.has('features') && info.has('cpu part')) return identifyArm(info, words('features'));
   if (info.has('features') && /^IBM\/S390$/i.test(first('vendor_id') ?? '')) {
-    return { vendor: 'ibm', vendorId: first('vendor_id'), flags: words('features') };
+    const flags = usableFlags('s390', words('features'));
+    return { vendor: 'ibm', vendorId: first('vendor_id'), flags };
   }
   if (info.has('isa')) return identifyRiscv(info);
   const [modelName, generation] = /^POWER(\d+).*/i.exec(first('cpu') ?? '') ?? [];
-  if (modelName) {
-    const suffix = architecture === 'ppc64le' ? 'le' : '';
-    return {
-      vendor: 'ibm',
-      family: Number(generation),
-      modelName,
-      microarchitecture: Number(generation) >= 7 ? `power${generation}${suffix}` : undefined,
-      flags: /altivec/i.test(modelName) ? ['altivec'] : [],
-    };
-  }
+  if (modelName) return identifyPower(modelName, Number(generation), architecture);
   if (info.has('cpu family') && info.has('features'))
     return { modelName: first('model name'), flags: words('features') };
   throw new Error('/proc/cpuinfo describes no processor');
+}
+
+/** A partition in an older generation's mode shows that generation, and runs only its code. */
+function identifyPower(modelName: string, family: number, architecture?: string): CpuIdentity {
+  const flags = /altivec/i.test(modelName) ? ['altivec'] : [];
+  const identity = { vendor: 'ibm', family, modelName, flags };
+  if (family < 7) return identity;
+  if (architecture === undefined) return { ...identity, microarchitecture: null };
+  const suffix = architecture === 'ppc64le' ? 'le' : '';
+  const name = flags.length > 0 ? `power${family}` : 'ppc64';
+  return { ...identity, microarchitecture: name + suffix };
 }

@@ -1,5 +1,6 @@
 // https://docs.kernel.org/arch/riscv/uabi.html
 import { commonWords, type CpuIdentity, type CpuInfo } from './cpuinfo.js';
+import { hasAll, usableFlags } from './flags.js';
 
 const VENDORS = new Map([
   ['0x489', 'sifive'],
@@ -7,7 +8,10 @@ const VENDORS = new Map([
   ['0x710', 'spacemit'],
   ['0x31e', 'andes'],
 ]);
-const CORES = Object.entries({ u74mc: /sifive,u74-mc/i, x60: /\bx60\b/i });
+const CORES: [name: string, sign: RegExp, flags: string][] = [
+  ['u74mc', /sifive,u74-mc/i, 'i m a f d c'],
+  ['x60', /\bx60\b/i, 'i m a f d c v'],
+];
 
 export function identifyRiscv(info: CpuInfo): CpuIdentity {
   const [uarch, name, vendorId] = ['uarch', 'model name', 'mvendorid'].map(
@@ -16,14 +20,16 @@ export function identifyRiscv(info: CpuInfo): CpuIdentity {
   const vendor = VENDORS.get(vendorId ?? '') ?? /^([\w-]+),/.exec(uarch ?? '')?.[1];
   // Vendor kernels say v for these cores' draft vector unit, which cannot run real vector code.
   const hasDraftVectors = vendor === 't-head' && info.get('marchid')?.[0] === '0x0';
+  const flags = usableFlags('riscv', commonWords(info.get('isa') ?? [], extensions)).filter(
+    (flag) => flag !== 'v' || !hasDraftVectors,
+  );
+  const [core, , needs = ''] = CORES.find(([, sign]) => sign.test(`${uarch} ${name}`)) ?? [];
   return {
     vendor,
     vendorId,
     modelName: name ?? uarch,
-    microarchitecture: CORES.find(([, sign]) => sign.test(`${uarch} ${name}`))?.[0],
-    flags: commonWords(info.get('isa') ?? [], extensions).filter(
-      (flag) => flag !== 'v' || !hasDraftVectors,
-    ),
+    microarchitecture: core && (hasAll(flags, needs) ? core : 'riscv64'),
+    flags,
   };
 }
 

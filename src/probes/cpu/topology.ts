@@ -1,17 +1,11 @@
 // https://docs.kernel.org/admin-guide/cputopology.html
 import type { HostFiles } from '../../host/files.js';
-import { listInSys } from '../sysfs.js';
+import { listInSys, readInteger } from '../sysfs.js';
 import { parseCpuList } from './cpu-list.js';
 
 export const CPUS = '/sys/devices/system/cpu';
 
-export interface Topology {
-  threads: number;
-  cores: number | null;
-  sockets: number | null;
-  /** Some cores have more threads than others. */
-  unevenCores: boolean;
-}
+export const NODES = '/sys/devices/system/node';
 
 export function readOnlineCpus(files: HostFiles): number[] {
   const online =
@@ -23,22 +17,38 @@ export function readOnlineCpus(files: HostFiles): number[] {
   return online;
 }
 
-export function readTopology(files: HostFiles, online: readonly number[]): Topology {
-  const cores = files.about('smt', () =>
-    groupSizes(files, online, ['thread_siblings_list', 'core_cpus_list']),
-  );
-  const sockets = files.about('sockets', () =>
-    groupSizes(files, online, ['core_siblings_list', 'package_cpus_list']),
-  );
-  return {
-    threads: online.length,
-    cores: cores?.length ?? null,
-    sockets: sockets?.length ?? null,
-    unevenCores: new Set(cores).size > 1,
-  };
+/** The number of threads of each core. */
+export function readCoreSizes(files: HostFiles, online: readonly number[]): number[] | null {
+  return groupSizes(files, online, ['thread_siblings_list', 'core_cpus_list']) ?? null;
 }
 
-/** Reads one list for each core or socket rather than for each CPU. Ids would not do: they can be -1. */
+export function countPackages(files: HostFiles, online: readonly number[]): number | null {
+  const sizes = groupSizes(files, online, ['core_siblings_list', 'package_cpus_list']);
+  if (sizes) return sizes.length;
+  const ids = new Set<number>();
+  for (const cpu of online) {
+    const id = readInteger(files, `${CPUS}/cpu${cpu}/topology/physical_package_id`) ?? -1;
+    if (id < 0) return null;
+    ids.add(id);
+  }
+  return ids.size;
+}
+
+/** Each online node's folder. */
+export function listNumaNodes(files: HostFiles): string[] {
+  return listInSys(files, NODES).flatMap((name) =>
+    /^node\d+$/.test(name) ? `${NODES}/${name}` : [],
+  );
+}
+
+/** Undefined on a kernel without NUMA. */
+export function countNumaNodes(files: HostFiles): number | undefined {
+  const nodes = listNumaNodes(files).length || readCpuList(files, `${NODES}/online`)?.length;
+  if (nodes === 0) throw new Error(`${NODES}/online is empty`);
+  return nodes;
+}
+
+/** Reads one list for each core or socket rather than for each CPU. Ids come second: they can be -1. */
 function groupSizes(
   files: HostFiles,
   online: readonly number[],
@@ -59,7 +69,7 @@ function groupSizes(
   return sizes;
 }
 
-export function readCpuList(files: HostFiles, file: string): number[] | undefined {
+function readCpuList(files: HostFiles, file: string): number[] | undefined {
   const text = files.readValue(file);
   const list = text === undefined ? undefined : parseCpuList(text);
   if (text !== undefined && !list) throw new Error(`${file} is not a list of ranges`);
