@@ -44,6 +44,8 @@ export const SHARED = ['js-yaml'];
 const COMPANIONS = {
   '@bufbuild/cel/ext': '@bufbuild/cel',
   '@bufbuild/re2': '@bufbuild/cel',
+  '@bufbuild/protobuf/reflect': '@bufbuild/cel',
+  '@bufbuild/protobuf/wkt': '@bufbuild/cel',
   'systeminformation/linux/npu': 'systeminformation/linux/chassis',
 };
 

@@ -1,25 +1,36 @@
 // https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/#extended-resources
 import { keyProblem } from './syntax.js';
 
-const LARGEST = 2n ** 63n - 1n;
-const QUANTITY = /^\+?(\d{1,30})(?:\.(\d{0,30}))?(?:([KMGTPE])i|([kMGTPE])|[eE]\+?(\d{1,2})|(m))?$/;
-const PREFIXES = 'KMGTPE';
+export const LARGEST_QUANTITY = 2n ** 63n - 1n;
 
-/** A quantity such as 2, 1k or 1.5Gi in plain digits. Undefined unless it is whole and not negative. */
-export function wholeQuantity(text: string): string | undefined {
-  const [, whole, fraction = '', binary, decimal, exponent = 0, milli] = QUANTITY.exec(text) ?? [];
+const QUANTITY =
+  /^([+-]?)(?=\.?\d)(\d{0,30})(?:\.(\d{0,30}))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d{1,2}))?$/;
+const BINARY_PREFIXES = ' KMGTPE';
+const DECIMAL_PREFIXES = 'num kMGTPE';
+
+/** A quantity such as 2, -1k or 1.5Gi, exactly. */
+export function parseQuantity(text: string) {
+  const [, sign, whole, fraction = '', binary = ' ', decimal = ' ', exponent = 0] =
+    QUANTITY.exec(text) ?? [];
   if (whole === undefined) return undefined;
-  const power = (prefix: string | undefined) =>
-    BigInt(prefix ? PREFIXES.indexOf(prefix.toUpperCase()) + 1 : 0);
-  const scaled =
-    BigInt(whole + fraction) *
-    1024n ** power(binary) *
-    1000n ** power(decimal) *
-    10n ** BigInt(exponent);
-  const divisor = 10n ** BigInt(fraction.length + (milli ? 3 : 0));
-  return scaled % divisor === 0n && scaled / divisor <= LARGEST
-    ? String(scaled / divisor)
-    : undefined;
+  const thousands = DECIMAL_PREFIXES.indexOf(decimal) - DECIMAL_PREFIXES.indexOf(' ');
+  const tens = Number(exponent) + 3 * thousands - fraction.length;
+  return {
+    sign: sign === '-' ? -1n : 1n,
+    numerator:
+      BigInt(whole + fraction) *
+      1024n ** BigInt(BINARY_PREFIXES.indexOf(binary)) *
+      10n ** BigInt(Math.max(tens, 0)),
+    denominator: 10n ** BigInt(Math.max(-tens, 0)),
+  };
+}
+
+/** A quantity in plain digits. Undefined unless it is whole and not negative. */
+export function wholeQuantity(text: string): string | undefined {
+  const parsed = parseQuantity(text);
+  if (!parsed || parsed.sign < 0n || parsed.numerator % parsed.denominator !== 0n) return undefined;
+  const whole = parsed.numerator / parsed.denominator;
+  return whole <= LARGEST_QUANTITY ? String(whole) : undefined;
 }
 
 export function resourceNameProblem(name: string): string | undefined {

@@ -3,7 +3,18 @@ import { entryId, isLabelId } from '../model/entries.js';
 import { isOwnKey } from '../model/keys.js';
 import type { Source } from '../model/source.js';
 import { PROBES } from '../probes/list.js';
-import type { Gap, LabelListing, Question, Reply, Rule, RuleInputs } from '../rules/rule.js';
+import { pathIn, type PathFacts } from '../probes/paths.js';
+import { sysctlIn, type SysctlFacts } from '../probes/sysctl.js';
+import {
+  unknownGap,
+  type Gap,
+  type LabelListing,
+  type Question,
+  type Reply,
+  type Rule,
+  type RuleInputs,
+} from '../rules/rule.js';
+import { asWritten, PATHS, SYSCTLS } from '../rules/vocabulary.js';
 import type { Answers } from './answers.js';
 import { LabelIndex } from './label-index.js';
 import type { OwnedNode } from './ownership.js';
@@ -46,7 +57,12 @@ export class RuleView implements RuleInputs {
     }
     const { source, name } = question;
     if (source === 'rules') return this.#match(name);
-    return source === 'node' ? this.#ephemeralStorage() : this.#fact(source, name);
+    if (source === 'node') return name === 'name' ? this.#nodeName() : this.#ephemeralStorage();
+    return this.#fact(source, name, question.about === 'entry' ? question.key : undefined);
+  }
+
+  #nodeName(): Reply {
+    return this.#node.name ? { value: this.#node.name } : unknownFact('node.name');
   }
 
   #match(name: string): Reply {
@@ -59,16 +75,16 @@ export class RuleView implements RuleInputs {
     return bytes ? { value: Number(bytes) } : unknownFact('node.ephemeralStorageBytes');
   }
 
-  #fact(probe: string, name: string): Reply {
+  /** With a key, one entry of the fact. */
+  #fact(probe: string, name: string, key: string | undefined): Reply {
+    const unknown = () => unknownFact(asWritten(probe, name, key));
     const source = this.#answers.sources.find((each) => each.name === probe);
-    if (!source) return unknownFact(`${probe}.${name}`);
+    if (!source) return unknown();
     const { state, facts } = source;
     if (state !== 'ok' || !facts) return { gap: gapIn(source) };
-    const value: unknown = Reflect.get(facts, name);
+    const value = key === undefined ? Reflect.get(facts, name) : entryOf(probe, facts, name, key);
     const incomplete = PROBES.find((each) => each.name === probe)?.incomplete?.(facts);
-    return value === null || incomplete?.includes(name)
-      ? unknownFact(`${probe}.${name}`)
-      : { value };
+    return value === null || incomplete?.includes(name) ? unknown() : { value };
   }
 
   /** The label as the Node would have it if no more rules ran. */
@@ -113,6 +129,14 @@ export class RuleView implements RuleInputs {
   }
 }
 
+/** Undefined if there is no such entry, and null if it is unknown. */
+function entryOf(probe: string, facts: object, name: string, key: string): unknown {
+  if (probe === SYSCTLS.source) return sysctlIn(facts as SysctlFacts, key);
+  if (probe === PATHS.source) return pathIn(facts as PathFacts, key);
+  const map = Reflect.get(facts, name) as Record<string, unknown> | null | undefined;
+  return map && (Object.hasOwn(map, key) ? map[key] : undefined);
+}
+
 /** A source that has not answered yet raises no alarm, and so neither does a rule that waits for it. */
 function gapIn({ name, state }: Source): Gap {
   if (state === 'disabled') return { state, message: `it reads ${name}, which is disabled` };
@@ -123,5 +147,5 @@ function gapIn({ name, state }: Source): Gap {
 }
 
 function unknownFact(name: string): Reply {
-  return { gap: { state: 'unavailable', message: `${name} is unknown` } };
+  return { gap: unknownGap(name) };
 }

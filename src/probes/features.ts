@@ -87,7 +87,7 @@ export const features: Probe<FeatureFacts> = {
 
 export const nfdFeatures: Probe<FeatureFacts> = {
   name: NFD_FEATURES_SOURCE,
-  doc: `From NFD's feature files in \`${NFD_DIRECTORY}\`, in [NFD mode](nfd.md). Rules cannot read these.`,
+  doc: `From NFD's feature files in \`${NFD_DIRECTORY}\`. Rules read them as \`nfdFeatures\`. Their labels are published only in [NFD mode](nfd.md).`,
   facts: FEATURE_FACTS,
   labels: [],
   files: (facts, evidence) => fileSources(NFD_FEATURES_SOURCE, facts, evidence),

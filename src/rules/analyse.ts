@@ -1,129 +1,291 @@
+// Follows each fact through an expression, to find what must be probed and which names are wrong.
 import { nearest } from '../model/nearest.js';
-import type { FactDoc, FactDocs } from '../probes/probe.js';
-import { childrenOf, operandsOf, textOf, type Expr, type Parsed } from './syntax-tree.js';
+import { messageOf } from '../model/errors.js';
+import { EVERY_PART } from '../probes/demand.js';
+import { requireHostPath } from '../probes/paths.js';
+import type { FactDocs } from '../probes/probe.js';
+import { sysctlFile } from '../probes/sysctl.js';
+import { FUNCTION_NAMES, whyNotOffered } from './library/names.js';
+import type { ParsedText } from './parse.js';
+import { anyOf, itemOf, joined, type Place, type Shape } from './shape.js';
+import {
+  appendedItem,
+  childrenOf,
+  isBind,
+  isName,
+  operandsOf,
+  textOf,
+  type Expr,
+  type Loop,
+} from './syntax-tree.js';
+import { nameInRules, PATHS, SYSCTLS } from './vocabulary.js';
 
-/** What we know of a value: a source, an object with these fields, or a list of such objects. */
-type Shape = { source?: string; fields?: FactDocs; itemFields?: FactDocs };
+type Scope = ReadonlyMap<string, Shape>;
+
+/** With no name, a whole source is read. With a key, only that entry of the fact is. */
+export interface Read {
+  source: string;
+  name?: string;
+  key?: Expr;
+}
 
 export interface Analysis {
-  /** Each node that reads a fact. With no name, it reads every fact of the source. */
-  reads: Map<Expr, { source: string; name?: string }>;
-  /** Each node that takes a documented field from an item of a list. */
-  itemFields: Set<Expr>;
-  /** Every string and field name in the expression. */
-  words: Set<string>;
-  /** The strings alone. */
+  /** Each node that reads from a source. */
+  reads: Map<Expr, Read>;
+  /** As in `Rule.reads`. */
+  paths: Set<string>;
+  /** Every string in the expression. */
   literals: Set<string>;
-  /** The macro that each loop was written as, such as `exists`. */
-  macros: Map<Expr, string>;
 }
 
 const TYPE_NAMES = new Set('int uint double bool string bytes list map type null_type'.split(' '));
+const ACCESSES = ['@at', '@maybe', '@has', '@in'];
+const same = (shape: Shape) => shape;
+/** These look at nothing inside their first operand, and give what is known of the result. */
+const SHALLOW: Record<string, (shape: Shape) => Shape> = {
+  dyn: same,
+  'optional.of': same,
+  value: same,
+  '@value': same,
+  reverse: same,
+  slice: same,
+  '@sortBy': same,
+  size: () => ({}),
+  hasValue: () => ({}),
+  '@hasValue': () => ({}),
+  first: itemOf,
+  last: itemOf,
+  '@keys': ({ keys }) => ({ items: keys }),
+};
 
-/** Each source that is read, each of its facts that is, and each of their fields that is named. */
-export function pathsIn(
-  { reads, words }: Analysis,
-  sources: ReadonlyMap<string, FactDocs>,
-): string[] {
-  return [...reads.values()].flatMap(({ source, name }) => {
-    const docs = sources.get(source) ?? {};
-    const facts = (name === undefined ? Object.keys(docs) : [name]).flatMap((fact) => [
-      fact,
-      ...Object.keys(docs[fact]?.[2] ?? {})
-        .filter((field) => words.has(field))
-        .map((field) => `${fact}.${field}`),
-    ]);
-    return [source, ...facts.map((path) => `${source}.${path}`)];
-  });
+/** For a tree whose macros are expanded. It throws at the first name that does not exist. */
+export function analyse(parsed: ParsedText, sources: ReadonlyMap<string, FactDocs>): Analysis {
+  return new Analyser(parsed, sources).run();
 }
 
-/** Finds what an expression reads, and throws at the first name that does not exist. */
-export function analyse(
-  text: string,
-  parsed: Parsed,
-  sources: ReadonlyMap<string, FactDocs>,
-  functions: readonly string[],
-): Analysis {
-  const found: Analysis = {
-    reads: new Map(),
-    itemFields: new Set(),
-    words: new Set(),
-    literals: new Set(),
-    macros: new Map(),
-  };
+class Analyser {
+  readonly #found: Analysis = { reads: new Map(), paths: new Set(), literals: new Set() };
+  /** Places that are used in ways that we do not follow. */
+  readonly #usedWhole: Place[] = [];
+  /** The keys and fields that are taken from values of unknown origin. */
+  readonly #looseNames = new Set<string>();
+  readonly #parsed: ParsedText;
+  readonly #sources: ReadonlyMap<string, FactDocs>;
 
-  const unknown = (expr: Expr, what: string, name: string, known: string[]) => {
-    const before = text.slice(0, parsed.sourceInfo?.positions[String(expr.id)]).split('\n');
-    const hint = known.length > 0 ? `; did you mean ${nearest(name, known)}?` : '';
-    return new Error(
-      `line ${before.length}, column ${(before.at(-1)?.length ?? 0) + 1}: unknown ${what} "${name}"${hint}`,
-    );
-  };
+  constructor(parsed: ParsedText, sources: ReadonlyMap<string, FactDocs>) {
+    this.#parsed = parsed;
+    this.#sources = sources;
+  }
 
-  const select = (expr: Expr, { source, fields }: Shape, name: string): Shape => {
-    found.words.add(name);
-    if (!fields) return {};
-    const fact: FactDoc | undefined = Object.hasOwn(fields, name) ? fields[name] : undefined;
-    if (!fact)
-      throw unknown(expr, source === 'rules' ? 'earlier rule' : 'fact', name, Object.keys(fields));
-    if (source) found.reads.set(expr, { source, name });
-    else found.itemFields.add(expr);
-    return { itemFields: fact[2] };
-  };
-
-  /** For a value that is used whole. */
-  const use = (expr: Expr | undefined, scope: ReadonlyMap<string, Shape>): Shape => {
-    const { source, ...shape } = visit(expr, scope);
-    if (expr && source) found.reads.set(expr, { source });
-    return shape;
-  };
-
-  const visit = (expr: Expr | undefined, scope: ReadonlyMap<string, Shape>): Shape => {
-    if (!expr) return {};
-    const { case: kind, value } = expr.exprKind;
-    switch (kind) {
-      case 'identExpr': {
-        const [local, fields] = [scope.get(value.name), sources.get(value.name)];
-        if (!local && !fields && !TYPE_NAMES.has(value.name))
-          throw unknown(expr, 'name', value.name, [...scope.keys(), ...sources.keys()]);
-        return local ?? (fields ? { source: value.name, fields } : {});
-      }
-      case 'selectExpr':
-        return select(expr, visit(value.operand, scope), value.field);
-      case 'callExpr': {
-        const [container, index] = operandsOf(expr, '_[_]') ?? [];
-        const name = textOf(index);
-        if (name !== undefined) return select(expr, visit(container, scope), name);
-        // Operators have punctuation in their names.
-        if (/^[a-z]\w*$/i.test(value.function) && !functions.includes(value.function))
-          throw unknown(expr, 'function', value.function, [...functions]);
-        const [first] = childrenOf(expr).map((operand) => use(operand, scope));
-        return container ? { fields: first?.itemFields } : {};
-      }
-      case 'comprehensionExpr': {
-        const { itemFields } = use(value.iterRange, scope);
-        const inner = new Map(scope)
-          .set(value.iterVar, { fields: itemFields })
-          .set(value.accuVar, {});
-        for (const part of [value.accuInit, value.loopCondition, value.loopStep, value.result])
-          use(part, inner);
-        const written = parsed.sourceInfo?.macroCalls[String(expr.id)]?.exprKind;
-        const macro = written?.case === 'callExpr' ? written.value.function : '';
-        found.macros.set(expr, macro);
-        return macro === 'filter' ? { itemFields } : {};
-      }
-      default: {
-        const literal = textOf(expr);
-        if (literal !== undefined) {
-          found.literals.add(literal);
-          found.words.add(literal);
-        }
-        for (const child of childrenOf(expr)) use(child, scope);
-        return {};
-      }
+  run(): Analysis {
+    this.#useWhole(this.#value(this.#parsed.tree, new Map()));
+    for (const { path, fields } of this.#usedWhole) {
+      this.#found.paths.add(`${path}.${EVERY_PART}`);
+      this.#addLooseNames(path, fields);
     }
-  };
+    return this.#found;
+  }
 
-  use(parsed.expr, new Map());
-  return found;
+  /** A private field is named even where we have lost track of what it is taken from. */
+  #addLooseNames(path: string, fields: FactDocs = {}): void {
+    for (const [name, [, , inner]] of Object.entries(fields)) {
+      if (this.#looseNames.has(name)) this.#found.paths.add(`${path}.${name}`);
+      this.#addLooseNames(`${path}.${name}`, inner);
+    }
+  }
+
+  #useWhole({ place }: Shape): void {
+    if (place) this.#usedWhole.push(place);
+  }
+
+  /** For a node that must give a value, which a source by itself does not. */
+  #value(expr: Expr | undefined, scope: Scope): Shape {
+    if (!expr) return {};
+    const shape = this.#visit(expr, scope);
+    if (shape.place?.path === `${SYSCTLS.source}.${SYSCTLS.name}`)
+      throw this.#parsed.errorAt(expr, 'sysctl can only be asked for a name, as in sysctl["NAME"]');
+    if (shape.place?.kind !== 'source') return shape;
+    this.#found.reads.set(expr, { source: shape.place.path });
+    this.#useWhole(shape);
+    return {};
+  }
+
+  #visit(expr: Expr, scope: Scope): Shape {
+    const { case: kind, value } = expr.exprKind;
+    if (kind === 'identExpr') return scope.get(value.name) ?? this.#global(expr, value.name, scope);
+    if (kind === 'callExpr') return this.#call(expr, value.function, scope);
+    if (kind === 'comprehensionExpr') return this.#loop(value, scope);
+    const parts = childrenOf(expr).map((part) => this.#value(part, scope));
+    if (kind === 'listExpr') return this.#listOf(this.#either(parts));
+    for (const part of parts) this.#useWhole(part);
+    if (kind === 'structExpr')
+      return { keys: anyOf(parts.filter((_, at) => at % 2 === 0).map(({ texts }) => texts)) };
+    const text = textOf(expr);
+    if (text !== undefined) this.#found.literals.add(text);
+    return { texts: text === undefined ? undefined : [text] };
+  }
+
+  #global(expr: Expr, name: string, scope: Scope): Shape {
+    if (TYPE_NAMES.has(name)) return {};
+    const known = [...this.#sources.keys()].filter((source) => source !== PATHS.source);
+    const source = known.find((each) => nameInRules(each) === name);
+    if (!source) {
+      const names = [...scope.keys(), ...known.map(nameInRules)];
+      throw this.#unknown(expr, 'name', name, names);
+    }
+    this.#found.paths.add(source);
+    if (source !== SYSCTLS.source)
+      return { place: { path: source, kind: 'source', fields: this.#sources.get(source) } };
+    this.#found.reads.set(expr, SYSCTLS);
+    return { place: { path: `${source}.${SYSCTLS.name}`, kind: 'map' } };
+  }
+
+  #call(expr: Expr, name: string, scope: Scope): Shape {
+    const operands = childrenOf(expr);
+    const [a, b] = name === '@in' ? operands.toReversed() : operands;
+    if (a && b && ACCESSES.includes(name)) return this.#access(expr, name, a, b, scope);
+    // Operators start with punctuation.
+    if (/^[a-z]/i.test(name) && !FUNCTION_NAMES.includes(name))
+      throw this.#unknown(expr, 'function', name, FUNCTION_NAMES);
+
+    const shapes = operands.map((operand) => this.#value(operand, scope));
+    const [first = {}, ...rest] = shapes;
+    if (name === 'pathExists' && a && !b) {
+      this.#nameEntries(expr, { ...PATHS, key: a }, first.texts, 'the path', requireHostPath);
+      return {};
+    }
+    if (name === '_?_:_') return this.#either(rest);
+    if (name === '_+_') {
+      const { place, items } = this.#either(shapes);
+      return { place, items, texts: joined(first.texts, rest[0]?.texts) };
+    }
+    const resultOf = Object.hasOwn(SHALLOW, name) ? SHALLOW[name] : undefined;
+    for (const shape of resultOf ? rest : shapes) this.#useWhole(shape);
+    return resultOf?.(first) ?? {};
+  }
+
+  #access(expr: Expr, form: string, container: Expr, key: Expr, scope: Scope): Shape {
+    const fixed = textOf(key);
+    const takesFact = fixed !== undefined && form !== '@in';
+    // Only a source whose fact is written out, and `sysctl`, need not be values.
+    const outer =
+      takesFact || isName(container, SYSCTLS.source)
+        ? this.#visit(container, scope)
+        : this.#value(container, scope);
+    const keyShape = fixed === undefined ? this.#value(key, scope) : { texts: [fixed] };
+    const [{ place }, { texts }] = [outer, keyShape];
+    const takesValue = form === '@at' || form === '@maybe';
+    this.#useWhole(keyShape);
+
+    if (!place) {
+      if (takesValue) for (const text of texts ?? []) this.#looseNames.add(text);
+      return takesValue ? itemOf(outer) : {};
+    }
+    if (place.kind === 'map') return this.#entry(expr, place, container, key, texts, takesValue);
+    if (place.kind === 'list') {
+      if (form === '@in') this.#useWhole(outer);
+      return takesValue ? itemOf(outer) : {};
+    }
+    if (takesFact) return this.#field(expr, place, fixed);
+    if (takesValue) {
+      this.#useWhole(outer);
+      for (const text of texts ?? []) this.#looseNames.add(text);
+    }
+    return {};
+  }
+
+  #field(expr: Expr, { path: parent, kind, fields = {} }: Place, name: string): Shape {
+    const [type, , inner] = (Object.hasOwn(fields, name) && fields[name]) || [];
+    if (!type) {
+      const what = parent === 'rules' ? 'earlier rule' : 'fact';
+      throw this.#unknown(expr, what, name, Object.keys(fields));
+    }
+    const path = `${parent}.${name}`;
+    this.#found.paths.add(path);
+    if (kind === 'source') this.#found.reads.set(expr, { source: parent, name });
+    if (inner) return { place: { path, kind: 'list', fields: inner } };
+    return type === 'map' ? { place: { path, kind: 'map' } } : {};
+  }
+
+  #entry(
+    expr: Expr,
+    place: Place,
+    container: Expr,
+    key: Expr,
+    texts: string[] | undefined,
+    takesValue: boolean,
+  ): Shape {
+    const fact = operandsOf(container, '@maybe') ? undefined : this.#found.reads.get(container);
+    if (fact?.source === SYSCTLS.source)
+      this.#nameEntries(expr, { ...fact, key }, texts, "a sysctl's name", sysctlFile);
+    else if (fact?.source === 'node') this.#found.reads.set(expr, { ...fact, key });
+    else if (takesValue && !texts) this.#useWhole({ place });
+    else if (takesValue) {
+      for (const text of texts ?? []) this.#found.paths.add(`${place.path}.${text}`);
+      if (fact) this.#found.reads.set(expr, { ...fact, key });
+    }
+    return {};
+  }
+
+  /** For what is probed only by name, so that the names must be known before the rule runs. */
+  #nameEntries(
+    expr: Expr,
+    read: Read,
+    texts: string[] | undefined,
+    what: string,
+    check: (text: string) => unknown,
+  ): void {
+    try {
+      if (!texts)
+        throw new Error(`${what} must be written out, or come from a list that is written out`);
+      for (const text of texts) check(text);
+    } catch (error) {
+      throw this.#parsed.errorAt(expr, messageOf(error));
+    }
+    this.#found.reads.set(expr, read);
+    this.#found.paths.add(read.source);
+    for (const text of texts) this.#found.paths.add(`${read.source}.${read.name}.${text}`);
+  }
+
+  #loop(loop: Loop, scope: Scope): Shape {
+    if (isBind(loop))
+      return this.#value(
+        loop.result,
+        new Map(scope).set(loop.accuVar, this.#value(loop.accuInit, scope)),
+      );
+    const range = this.#value(loop.iterRange, scope);
+    const item = range.keys ? { texts: range.keys } : itemOf(range);
+    const inner = new Map(scope).set(loop.iterVar, item).set(loop.accuVar, {});
+    const appended = appendedItem(loop);
+    this.#useWhole(this.#value(appended ? appended.test : loop.loopStep, inner));
+    return appended ? this.#listOf(this.#value(appended.item, inner)) : {};
+  }
+
+  #listOf({ place, texts }: Shape): Shape {
+    if (place?.kind === 'item') return { place: { ...place, kind: 'list' } };
+    this.#useWhole({ place });
+    return { items: texts };
+  }
+
+  /** For a value that is one of several. */
+  #either(shapes: Shape[]): Shape {
+    const [first] = shapes.map(({ place }) => place);
+    if (
+      first &&
+      shapes.every(({ place }) => place?.path === first.path && place.kind === first.kind)
+    )
+      return { place: first };
+    for (const shape of shapes) this.#useWhole(shape);
+    return {
+      texts: anyOf(shapes.map(({ texts }) => texts)),
+      items: anyOf(shapes.map(({ items }) => items)),
+    };
+  }
+
+  #unknown(expr: Expr, what: string, name: string, known: readonly string[]): Error {
+    const written = known.filter((each) => !each.startsWith('@'));
+    const hint = written.length > 0 ? `; did you mean ${nearest(name, written)}?` : '';
+    const lacking = what === 'fact' ? undefined : whyNotOffered(name);
+    return this.#parsed.errorAt(expr, lacking ?? `unknown ${what} "${name}"${hint}`);
+  }
 }

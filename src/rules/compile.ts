@@ -1,11 +1,11 @@
-import { parse } from '@bufbuild/cel';
 import type { Labels } from '../model/entries.js';
 import { messageOf } from '../model/errors.js';
 import { unionOf } from '../model/key-set.js';
 import { taintKey, type Taint } from '../model/taints.js';
 import type { FactDocs } from '../probes/probe.js';
-import { analyse, pathsIn } from './analyse.js';
-import { FUNCTION_NAMES, testEvaluator, type Evaluator } from './expression.js';
+import { analyse } from './analyse.js';
+import { testEvaluator, type Evaluator } from './expression.js';
+import { expandMacros } from './macros.js';
 import {
   conditionOffers,
   conditionOutput,
@@ -14,6 +14,7 @@ import {
   resourceOutput,
   type Output,
 } from './outputs.js';
+import { parseText } from './parse.js';
 import { Reader } from './reads.js';
 import { rewrite } from './rewrite.js';
 import type { Rule } from './rule.js';
@@ -92,7 +93,7 @@ export function mistakesIn(texts: readonly RuleText[]) {
 
 /** A compiled rule is over a hundred times the size of its text and seldom runs, so it is not kept. */
 function compileRule(text: RuleText, sources: ReadonlyMap<string, FactDocs>): Rule {
-  const { parts, reads, words, expressions } = compileParts(text, sources);
+  const { parts, reads, expressions } = compileParts(text, sources);
   let compiled = new WeakRef(parts);
   return {
     name: text.name,
@@ -103,13 +104,13 @@ function compileRule(text: RuleText, sources: ReadonlyMap<string, FactDocs>): Ru
     run(inputs, allowed) {
       const current = compiled.deref() ?? compileParts(text, sources).parts;
       compiled = new WeakRef(current);
-      return runRule(current, new Reader(inputs, sources, words, allowed.steps), allowed);
+      return runRule(current, new Reader(inputs, sources, allowed.steps), allowed);
     },
   };
 }
 
 function compileParts(text: RuleText, sources: ReadonlyMap<string, FactDocs>) {
-  const [reads, words] = [new Set<string>(), new Set<string>()];
+  const reads = new Set<string>();
   const expressions: Record<string, string> = {};
 
   const compile = <T>(
@@ -118,13 +119,13 @@ function compileParts(text: RuleText, sources: ReadonlyMap<string, FactDocs>) {
     build: (tree: Expr, literals: ReadonlySet<string>) => T,
   ) =>
     at(place, () => {
-      const parsed = parse(expression);
-      const analysis = analyse(expression, parsed, sources, FUNCTION_NAMES);
-      for (const path of pathsIn(analysis, sources)) reads.add(path);
-      for (const word of analysis.words) words.add(word);
+      const parsed = parseText(expression);
+      expandMacros(parsed);
+      const analysis = analyse(parsed, sources);
+      for (const path of analysis.paths) reads.add(path);
       expressions[place] = expression;
-      rewrite(parsed.expr, analysis);
-      return build(parsed.expr, analysis.literals);
+      rewrite(parsed.tree, analysis.reads);
+      return build(parsed.tree, analysis.literals);
     });
   const compileOutputs = (...args: Parameters<typeof compile<Output[]>>) =>
     compile(...args).map(({ keys, evaluate }) => ({ keys, evaluate: naming(args[0], evaluate) }));
@@ -149,7 +150,7 @@ function compileParts(text: RuleText, sources: ReadonlyMap<string, FactDocs>) {
   ];
   const otherwise = conditionOffers(conditions, text.name, false);
   const keys = unionOf(outputs.map((output) => output.keys));
-  return { parts: { when, outputs, otherwise, keys }, reads, words, expressions };
+  return { parts: { when, outputs, otherwise, keys }, reads, expressions };
 }
 
 function naming<Value>(place: string, evaluate: Evaluator<Value>): Evaluator<Value> {
@@ -163,8 +164,6 @@ function at<T>(place: string, action: () => T): T {
   } catch (error) {
     const message =
       error instanceof RangeError ? 'nested too deeply, or too large' : messageOf(error);
-    throw new Error(`${place}: ${message.replace(/^<input>:(\d+):(\d+)/, 'line $1, column $2')}`, {
-      cause: error,
-    });
+    throw new Error(`${place}: ${message}`, { cause: error });
   }
 }

@@ -1,12 +1,13 @@
 // Evaluates CEL with three values: a result, no result because something is absent, and unknown.
-import { celEnv, celFunc, CelScalar, isCelError, plan, type CelValue } from '@bufbuild/cel';
-import { strings } from '@bufbuild/cel/ext';
+import { celEnv, isCelError, plan, type CelValue } from '@bufbuild/cel';
+import { FUNCTIONS } from './library/functions.js';
+import { LOOKUPS } from './lookups.js';
 import { metered } from './meter.js';
-import { patterns } from './patterns.js';
-import { readingFunctions, type Reader } from './reads.js';
+import type { Reader } from './reads.js';
+import { rewriteOptionalEntries } from './rewrite.js';
 import { decidingGap, type Gap } from './rule.js';
+import { currentRun, during } from './running.js';
 import { operandsOf, type Expr } from './syntax-tree.js';
-import { compareVersions } from './versions.js';
 
 /** The value is undefined if the expression looked up a key that is not there. */
 export type Outcome<Value> = { value: Value | undefined; gap?: undefined } | { gap: Gap };
@@ -14,38 +15,18 @@ export type Outcome<Value> = { value: Value | undefined; gap?: undefined } | { g
 /** Throws if the expression meets an error of its own. */
 export type Evaluator<Value> = (reader: Reader) => Outcome<Value>;
 
-// The library passes its functions no context, and only one expression runs at a time.
-let running: Reader | undefined;
-const currentReader = () => running as Reader;
-
-const { INT, STRING } = CelScalar;
-const offered = [
-  ...celEnv({
-    re2: patterns,
-    funcs: [
-      ...strings,
-      celFunc('compareVersions', [STRING, STRING], INT, (a, b) => BigInt(compareVersions(a, b))),
-    ],
-  }).funcs,
-];
+// A later function replaces an earlier one that takes the same types.
 const env = celEnv({
-  funcs: [
-    // These replace the standard ones, and include every extra one, since all of those take text.
-    ...metered(offered, () => currentReader().meter),
-    ...readingFunctions(currentReader),
-  ],
+  funcs: [...FUNCTIONS, ...metered(FUNCTIONS, () => currentRun().meter), ...LOOKUPS],
 });
-
-export const FUNCTION_NAMES = [...new Set(offered.map(({ name }) => name))];
 
 /** For a tree that has been rewritten. */
 export function valueEvaluator(expr: Expr): Evaluator<CelValue> {
+  rewriteOptionalEntries(expr);
   const evaluate = plan(env, expr);
   return (reader) => {
     reader.gaps.clear();
-    running = reader;
-    const value = evaluate();
-    running = undefined;
+    const value = during(reader, evaluate);
     if (!isCelError(value)) return { value };
     // Of several errors CEL keeps any one, and an unknown value might have changed the result.
     const gap = decidingGap([...reader.gaps]);

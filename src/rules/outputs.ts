@@ -6,7 +6,9 @@ import { ANY_LABEL, keySet, unionOf, type KeySet } from '../model/key-set.js';
 import { offersOf, type Offer } from '../model/source.js';
 import { toLabelValue } from '../model/syntax.js';
 import { valueEvaluator, type Evaluator, type Outcome } from './expression.js';
-import { list, operandsOf, textOf, type Expr } from './syntax-tree.js';
+import { contentOf, optional } from './library/optional.js';
+import { quantityText } from './library/quantity.js';
+import { call, list, operandsOf, textOf, type Expr } from './syntax-tree.js';
 
 const MAX_COMPUTED_LABELS = 1000;
 
@@ -56,13 +58,17 @@ export function labelOutputs(map: Expr, literals: ReadonlySet<string>): Output[]
     ];
   }
   if (map.exprKind.case !== 'structExpr')
-    return [computedOutput(map, ANY_LABEL, (labels) => asLabels(labels, literals))];
-  return map.exprKind.value.entries.map(({ keyKind, value }) => {
+    return [
+      computedOutput(call('@settled', map), ANY_LABEL, (labels) => asLabels(labels, literals)),
+    ];
+  return map.exprKind.value.entries.map(({ keyKind, value, optionalEntry }) => {
     if (keyKind.case !== 'mapKey' || !value) throw new Error('must give a map of labels');
     // As a list, because the library hides the cause of an error in a map's key.
-    return computedOutput(list(keyKind.value, value), possibleTexts(keyKind.value), (pair) =>
-      asLabel(...([...(pair as CelList)] as [CelValue, CelValue]), literals),
-    );
+    return computedOutput(list(keyKind.value, value), possibleTexts(keyKind.value), (pair) => {
+      const [key, given] = [...(pair as CelList)] as [CelValue, CelValue];
+      const item = optionalEntry ? contentOf(given) : given;
+      return item === undefined ? [] : asLabel(key, item, literals);
+    });
   });
 }
 
@@ -118,8 +124,10 @@ function possibleTexts(key: Expr): KeySet {
 
 function asText(value: CelValue): string {
   if (isCelUint(value)) return String(value.value);
-  if (typeof value === 'object') throw new Error('must give text, a number or a boolean');
-  return String(value);
+  if (optional.is(value)) throw new Error('gives an optional value; add orValue(...)');
+  const text = typeof value === 'object' ? quantityText(value) : String(value);
+  if (text === undefined) throw new Error('must give text, a number or a boolean');
+  return text;
 }
 
 function asLabels(map: CelValue, literals: ReadonlySet<string>): Offer[] {

@@ -1,73 +1,73 @@
-// The functions that rewrite.ts puts in place of reads, and the record of what one run has read.
-import {
-  celFunc,
-  celList,
-  CelScalar,
-  isCelList,
-  isCelMap,
-  isCelUint,
-  type CelFunc,
-  type CelInput,
-  type CelList,
-  type CelValue,
-} from '@bufbuild/cel';
+// What one run of a rule asks for, and the record of it.
+import { celList, type CelInput, type CelValue } from '@bufbuild/cel';
 import type { FactDocs } from '../probes/probe.js';
+import { partialMap } from './library/partial-map.js';
 import { Meter, STEPS_FOR_AN_ERROR } from './meter.js';
-import type { Gap, LabelListing, Question, Reply, RuleInputs } from './rule.js';
+import {
+  unknownGap,
+  type Gap,
+  type LabelListing,
+  type Question,
+  type Reply,
+  type RuleInputs,
+} from './rule.js';
+import type { Run } from './running.js';
 import { toFactValue } from './values.js';
 
 const STEPS_FOR_EACH_READ = 100;
-const STEPS_FOR_EACH_ITEM_KEPT = 20;
-const { BOOL, DOUBLE, DYN, STRING } = CelScalar;
 
 /** One run of one rule. CEL keeps only an error's text, so what was not there is noted here. */
-export class Reader {
+export class Reader implements Run {
   readonly meter: Meter;
   readonly reads = new Map<string, [Question, Reply]>();
   /** The gaps met since these were last cleared. */
   readonly gaps = new Set<Gap>();
   /** The errors of lookups that found nothing. */
   readonly misses = new Set<string>();
+  /** If so, its errors and the keys that it looked up may quote a private value. */
+  hasMetPrivate = false;
   readonly #inputs: RuleInputs;
   readonly #listings = new Map<string, LabelListing>();
   readonly #docs: ReadonlyMap<string, FactDocs>;
-  readonly #words: ReadonlySet<string>;
 
-  /** `words` has the name of every field that the rule could select. */
-  constructor(
-    inputs: RuleInputs,
-    docs: ReadonlyMap<string, FactDocs>,
-    words: ReadonlySet<string>,
-    maxSteps: number,
-  ) {
+  constructor(inputs: RuleInputs, docs: ReadonlyMap<string, FactDocs>, maxSteps: number) {
     this.meter = new Meter(maxSteps);
     this.#inputs = inputs;
     this.#docs = docs;
-    this.#words = words;
   }
 
   fact(source: string, name: string): CelInput {
     if (source === 'node' && name === 'labels') return this.#allLabels();
-    const fact = this.#read(`${source}.${name}`, { about: 'fact', source, name });
-    const { value, unknownFields } = toFactValue(fact, this.#docs.get(source)?.[name]);
-    for (const field of unknownFields) {
-      if (this.#words.has(field))
-        this.#cannotTell({
-          state: 'unavailable',
-          message: `${source}.${name}[].${field} is unknown`,
-        });
-    }
-    return value;
+    const path = `${source}.${name}`;
+    const fact = this.#read(path, { about: 'fact', source, name });
+    return toFactValue(fact, this.#docs.get(source)?.[name], path);
   }
 
+  /** A source of which no fact is known is unknown as a whole. */
   facts(source: string): CelInput {
     const names = Object.keys(this.#docs.get(source) ?? {});
     this.meter.spend(names.length);
-    return new Map(names.map((name) => [name, this.fact(source, name)]));
+    const isUnknown = (name: string) =>
+      this.#reply(`${source}.${name}`, { about: 'fact', source, name }).gap;
+    if (source !== 'node' && names[0] && names.every(isUnknown)) this.fact(source, names[0]);
+    // Through a list, because only the library can turn an input into a value.
+    const valueOf = (name: string) => celList([this.fact(source, name)]).get(0) as CelValue;
+    return partialMap(new Map(), new Map(names.map((name) => [name, () => valueOf(name)])));
   }
 
-  label(key: string): string | undefined {
-    return this.#read(`label ${key}`, { about: 'label', key }) as string | undefined;
+  /** One entry of a fact that is a map. Undefined if there is none. */
+  entry(source: string, name: string, key: string): string | boolean | undefined {
+    const question: Question =
+      source === 'node' ? { about: 'label', key } : { about: 'entry', source, name, key };
+    return this.#read(`${source}.${name} ${key}`, question) as string | boolean | undefined;
+  }
+
+  meetUnknown(what: string): never {
+    return this.#cannotTell(unknownGap(what));
+  }
+
+  meetPrivate(): void {
+    this.hasMetPrivate = true;
   }
 
   labelKeys(prefixes: string): string[] {
@@ -108,14 +108,18 @@ export class Reader {
   }
 
   #read(id: string, question: Question): unknown {
+    const reply = this.#reply(id, question);
+    return reply.gap ? this.#cannotTell(reply.gap) : reply.value;
+  }
+
+  #reply(id: string, question: Question): Reply {
     let read = this.reads.get(id);
     if (!read) {
       // A read is kept for as long as the run stands.
       this.meter.spend(STEPS_FOR_EACH_READ + id.length);
       this.reads.set(id, (read = [question, this.#inputs.ask(question)]));
     }
-    const [, reply] = read;
-    return reply.gap ? this.#cannotTell(reply.gap) : reply.value;
+    return read[1];
   }
 
   #cannotTell(gap: Gap): never {
@@ -123,56 +127,4 @@ export class Reader {
     this.gaps.add(gap);
     throw new Error(gap.message);
   }
-}
-
-/** The names start with @, so that no rule can call them itself. */
-export function readingFunctions(reader: () => Reader): CelFunc[] {
-  return [
-    celFunc('@fact', [STRING, STRING], DYN, (source, name) => reader().fact(source, name)),
-    celFunc(
-      '@hasFact',
-      [STRING, STRING],
-      BOOL,
-      (source, name) => name === 'labels' || reader().fact(source, name) !== undefined,
-    ),
-    celFunc('@facts', [STRING], DYN, (source) => reader().facts(source)),
-    celFunc(
-      '@label',
-      [STRING],
-      STRING,
-      (key) => reader().label(key) ?? reader().miss(`label ${key}`),
-    ),
-    celFunc('@hasLabel', [STRING], BOOL, (key) => reader().label(key) !== undefined),
-    celFunc('@labelKeys', [STRING], DYN, (prefixes) => reader().labelKeys(prefixes)),
-    celFunc('@isListed', [STRING, STRING], BOOL, (prefixes, key) =>
-      reader().isListed(prefixes, key),
-    ),
-    celFunc('@at', [DYN, DYN], DYN, (container, key) => lookUp(container, key, reader())),
-    celFunc('@append', [DYN, DYN], DYN, (list, item) => append(list as CelList, item, reader())),
-    celFunc('@range', [DYN, DOUBLE], DYN, (range, stepsForEach) => {
-      if (isCelList(range) || isCelMap(range)) reader().meter.spend(range.size * stepsForEach);
-      return range;
-    }),
-  ];
-}
-
-const arrays = new WeakMap<CelList, CelValue[]>();
-
-/** Grows a loop's own result in place. The library would nest one list in another for each item. */
-function append(list: CelList, item: CelValue, { meter }: Reader): CelList {
-  meter.spend(STEPS_FOR_EACH_ITEM_KEPT);
-  if (arrays.get(list)?.push(item)) return list;
-  const array = [...list, item];
-  const result = celList(array);
-  arrays.set(result, array);
-  return result;
-}
-
-function lookUp(container: CelValue, given: CelValue, reader: Reader): CelValue {
-  const key = isCelUint(given) ? given.value : given;
-  const isIndex = typeof key === 'bigint' || Number.isInteger(key);
-  if (typeof key === 'object' || !(isCelMap(container) || (isCelList(container) && isIndex)))
-    throw new Error('only a map can be asked for a key, and only a list for a position');
-  const found = isCelMap(container) ? container.get(key) : container.get(Number(key));
-  return found === undefined ? reader.miss(`${isIndex ? 'item' : 'key'} ${key}`) : found;
 }

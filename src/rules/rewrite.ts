@@ -1,53 +1,33 @@
 // Turns each read of a fact, a label or a map into a call to one of the functions in reads.ts. Those
 // raise an error where there is no value, and CEL's && and || already treat errors as a third value.
-import type { Analysis } from './analyse.js';
+import type { Read } from './analyse.js';
 import {
+  appendedItem,
   call,
   childrenOf,
+  isBind,
   isBoolean,
   isName,
+  list,
   operandsOf,
   sizeOf,
   textOf,
   variable,
   type Expr,
+  type Loop,
 } from './syntax-tree.js';
 
-type Loop = Extract<Expr['exprKind'], { case: 'comprehensionExpr' }>['value'];
-
 /** Changes the tree in place. */
-export function rewrite(root: Expr, { reads, itemFields, macros }: Analysis): void {
-  const isLabels = (expr: Expr | undefined) => {
-    const read = expr && reads.get(expr);
-    return read?.source === 'node' && read.name === 'labels';
-  };
-
-  const replacementOf = (expr: Expr): Expr | undefined => {
-    const { case: kind, value } = expr.exprKind;
-    const isTest = kind === 'selectExpr' && value.testOnly;
-    const read = reads.get(expr);
-    if (read?.name !== undefined)
-      return call(isTest ? '@hasFact' : '@fact', read.source, read.name);
-    if (read) return call('@facts', read.source);
-    if (itemFields.has(expr)) return undefined;
-
-    if (kind === 'selectExpr' && value.operand) {
-      if (isLabels(value.operand)) return call(isTest ? '@hasLabel' : '@label', value.field);
-      return isTest ? undefined : call('@at', value.operand, value.field);
-    }
-    const [container, index] = operandsOf(expr, '_[_]') ?? [];
-    if (container && index)
-      return isLabels(container) ? call('@label', index) : call('@at', container, index);
-    const [key, map] = operandsOf(expr, '@in') ?? [];
-    return key && isLabels(map) ? call('@hasLabel', key) : undefined;
-  };
-
+export function rewrite(root: Expr, reads: ReadonlyMap<Expr, Read>): void {
   const visit = (expr: Expr) => {
-    expr.exprKind = (replacementOf(expr) ?? expr).exprKind;
+    const read = reads.get(expr);
+    if (read) expr.exprKind = callFor(expr, read).exprKind;
     const { case: kind, value: loop } = expr.exprKind;
-    if (kind === 'comprehensionExpr' && loop.iterRange && loop.loopStep) {
-      if (isLabels(loop.iterRange)) loopOverLabels(loop, macros.get(expr));
-      appendInPlace(loop);
+    if (kind === 'comprehensionExpr' && loop.iterRange && loop.loopStep && !isBind(loop)) {
+      const range = reads.get(loop.iterRange);
+      if (range?.source === 'node' && range.name === 'labels' && !range.key) loopOverLabels(loop);
+      const { step, item } = appendedItem(loop) ?? {};
+      if (step && item) step.exprKind = call('@append', variable(loop.accuVar), item).exprKind;
       loop.iterRange = call('@range', loop.iterRange, sizeOf(loop.loopStep));
     }
     for (const child of childrenOf(expr)) visit(child);
@@ -55,29 +35,46 @@ export function rewrite(root: Expr, { reads, itemFields, macros }: Analysis): vo
   visit(root);
 }
 
-/** The step of `map` and `filter` is `result + [item]`, perhaps behind a test. */
-function appendInPlace({ loopStep, accuVar }: Loop): void {
-  const step = operandsOf(loopStep, '_?_:_')?.[1] ?? loopStep;
-  const [result, added] = operandsOf(step, '_+_') ?? [];
-  const [item] = added?.exprKind.case === 'listExpr' ? added.exprKind.value.elements : [];
-  if (step && result && item && isName(result, accuVar))
-    step.exprKind = call('@append', result, item).exprKind;
+/** The library ignores the ? in `{?key: value}`. This is done last, since outputs.ts reads maps too. */
+export function rewriteOptionalEntries(expr: Expr): void {
+  for (const child of childrenOf(expr)) rewriteOptionalEntries(child);
+  const { case: kind, value: map } = expr.exprKind;
+  if (kind !== 'structExpr' || !map.entries.some(({ optionalEntry }) => optionalEntry)) return;
+  const pairs = map.entries.flatMap(({ keyKind, value, optionalEntry }) =>
+    keyKind.case === 'mapKey' && value
+      ? list(keyKind.value, optionalEntry ? value : call('optional.of', value))
+      : [],
+  );
+  expr.exprKind = call('@fromOptionalPairs', list(...pairs)).exprKind;
+}
+
+function callFor(expr: Expr, { source, name, key }: Read): Expr {
+  if (name === undefined) return call('@facts', source);
+  const isOptional = operandsOf(expr, '@maybe') !== undefined;
+  const isTest = ['@has', '@in', 'pathExists'].some((form) => operandsOf(expr, form));
+  if (key) {
+    const ofValue = isOptional ? '@maybeEntry' : '@entry';
+    return call(isTest ? '@hasEntry' : ofValue, source, name, key);
+  }
+  const fact = call(isTest ? '@hasFact' : '@fact', source, name);
+  return isOptional ? call('optional.of', fact) : fact;
 }
 
 /**
  * Some label is nearly always unknown, so a loop may depend only on those that its test could pick.
  * It visits unknown labels too, and "" stands for any whose key is not known.
  */
-function loopOverLabels(loop: Loop, macro: string | undefined): void {
-  const step = operandsOf(loop.loopStep, { exists: '_||_', all: '_&&_' }[macro ?? ''] ?? '_?_:_');
-  const position = macro === 'exists' || macro === 'all' ? 1 : 0;
+function loopOverLabels(loop: Loop): void {
+  const [ofExists, ofAll] = [operandsOf(loop.loopStep, '_||_'), operandsOf(loop.loopStep, '_&&_')];
+  const step = ofExists ?? ofAll ?? operandsOf(loop.loopStep, '_?_:_');
+  const position = ofExists || ofAll ? 1 : 0;
   const test = step?.[position];
   // A plain `map` uses every label, whatever its own expression is.
   if (!step || !test) return;
 
   const key = variable(loop.iterVar);
   // The loop of `all` picks out the labels that fail its test.
-  const picks = macro === 'all' ? call('!_', test) : test;
+  const picks = ofAll ? call('!_', test) : test;
   // No key has a space, so a prefix with one is only made wider by this.
   const prefixes = (prefixesImpliedBy(picks, true, loop.iterVar) ?? ['']).join(' ');
   const surelyPicks = call(
@@ -85,7 +82,7 @@ function loopOverLabels(loop: Loop, macro: string | undefined): void {
     call('_||_', call('_==_', key, ''), picks),
     call('@isListed', prefixes, key),
   );
-  step[position] = macro === 'all' ? call('!_', surelyPicks) : surelyPicks;
+  step[position] = ofAll ? call('!_', surelyPicks) : surelyPicks;
   loop.iterRange = call('@labelKeys', prefixes);
 }
 

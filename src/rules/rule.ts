@@ -7,6 +7,7 @@ export const MAX_STEPS = 1_000_000;
 
 export type Question =
   | { about: 'fact'; source: string; name: string }
+  | { about: 'entry'; source: string; name: string; key: string }
   | { about: 'label'; key: string }
   | { about: 'labels'; prefixes: string[] };
 
@@ -17,7 +18,11 @@ export interface Gap {
   message: string;
 }
 
-/** A label that is absent has the value undefined. */
+export function unknownGap(what: string): Gap {
+  return { state: 'unavailable', message: `${what} is unknown` };
+}
+
+/** A label or an entry that is absent has the value undefined. */
 export type Reply = { value: unknown; gap?: undefined } | { gap: Gap };
 
 /** All the labels that start in certain ways. */
@@ -50,6 +55,8 @@ export interface RuleRun extends Pick<Source, 'state' | 'error' | 'unknown'> {
   /** The keys or positions that it looked up and did not find. */
   misses: string[];
   reads: [Question, Reply][];
+  /** It read a private value that no rule names, so the keys that it looked up are not shown. */
+  hasMetPrivate: boolean;
   used: Effort;
   allowed: Effort;
 }
@@ -58,7 +65,10 @@ export interface Rule {
   name: string;
   /** Set if it applies only in one pool. */
   pool?: string;
-  /** The paths of what it reads, such as `pci`, `pci.devices` and `pci.devices.driver`. */
+  /**
+   * The paths of what it reads, such as `pci`, `pci.devices` and `pci.devices.driver`. Where it could
+   * reach any field, as by a computed key, there is `pci.devices.*`.
+   */
   reads: ReadonlySet<string>;
   /** All that it could give. */
   keys: KeySet;

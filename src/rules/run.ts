@@ -17,9 +17,11 @@ export interface RuleParts {
   keys: KeySet;
 }
 
-type Result = Omit<RuleRun, 'misses' | 'reads' | 'used' | 'allowed'>;
+type Result = Omit<RuleRun, 'misses' | 'reads' | 'hasMetPrivate' | 'used' | 'allowed'>;
 
 const MAX_KEPT_MISSES = 3;
+const PRIVATE_ERROR =
+  'its error is not shown, since it could quote a kernel parameter that the rule does not name';
 
 /** The one place that catches a rule's failure. */
 export function runRule(parts: RuleParts, reader: Reader, allowed: Effort): RuleRun {
@@ -31,11 +33,11 @@ export function runRule(parts: RuleParts, reader: Reader, allowed: Effort): Rule
   try {
     result = resultOf(parts, reader);
   } catch (error) {
-    result = failure(messageOf(error));
+    result = failure(reader.hasMetPrivate ? PRIVATE_ERROR : messageOf(error));
   }
   Error.stackTraceLimit = stackTraceLimit;
   patterns.forget();
-  const { meter, misses, reads } = reader;
+  const { meter, misses, reads, hasMetPrivate } = reader;
   const used = { steps: meter.steps, offers: result.offers.length };
   // Running out is an error like any other, which an || may have hidden.
   if (meter.isExhausted) result = failure(`stopped after ${allowed.steps} steps`);
@@ -43,7 +45,8 @@ export function runRule(parts: RuleParts, reader: Reader, allowed: Effort): Rule
     result = failure('the rules together give too many entries');
   return {
     ...result,
-    misses: [...misses].slice(0, MAX_KEPT_MISSES),
+    misses: hasMetPrivate ? [] : [...misses].slice(0, MAX_KEPT_MISSES),
+    hasMetPrivate,
     reads: [...reads.values()],
     used,
     allowed,

@@ -1,6 +1,9 @@
 import { CONFIG_SOURCE, defineSource, type Account, type Source } from '../model/source.js';
 import { describeFact } from '../probes/account.js';
 import type { Question, Reply, Rule, RuleRun } from './rule.js';
+import { asWritten, PATHS } from './vocabulary.js';
+
+const LABELS = { source: 'node', name: 'labels' };
 
 export function sourceNameOf({ name, pool }: Rule): string {
   return pool === undefined ? `rule:${name}` : `rule:${pool}/${name}`;
@@ -24,7 +27,9 @@ export function ruleSource(rule: Rule, run: RuleRun | undefined): Source {
   });
 }
 
-function accountOf({ expressions }: Rule, { matched, misses, reads }: RuleRun): Account {
+function accountOf({ expressions }: Rule, run: RuleRun): Account {
+  const { matched, misses, hasMetPrivate } = run;
+  const reads = run.reads.filter(([{ about }]) => !hasMetPrivate || about !== 'label');
   const why = matched ? 'the rule matched, but gave no value for it' : 'the rule did not match';
   return {
     whyNot: matched === undefined ? undefined : [why, ...misses].join('; '),
@@ -37,9 +42,11 @@ function accountOf({ expressions }: Rule, { matched, misses, reads }: RuleRun): 
 
 function describeRead([question, reply]: [Question, Reply]): string | [] {
   if (question.about === 'labels') return [];
-  const name =
-    question.about === 'fact'
-      ? `${question.source}.${question.name}`
-      : `node.labels["${question.key}"]`;
-  return describeFact(name, reply.gap ? null : reply.value);
+  const { source, name } = question.about === 'label' ? LABELS : question;
+  const key = question.about === 'fact' ? undefined : question.key;
+  const isAbsentPath = source === PATHS.source && !reply.gap && !reply.value;
+  return describeFact(
+    asWritten(source, name, key),
+    reply.gap ? null : !isAbsentPath && reply.value,
+  );
 }

@@ -1,16 +1,22 @@
 // Reading and building the nodes of a parsed CEL expression.
 import type { parse } from '@bufbuild/cel';
 
-export type Parsed = ReturnType<typeof parse>;
-export type Expr = NonNullable<Parsed['expr']>;
+export type Expr = NonNullable<ReturnType<typeof parse>['expr']>;
+export type Loop = Extract<Expr['exprKind'], { case: 'comprehensionExpr' }>['value'];
+
+const NO_VARIABLE = '@none';
 
 export function textOf(expr: Expr | undefined): string | undefined {
   const given = expr?.exprKind.case === 'constExpr' && expr.exprKind.value.constantKind;
   return given && given.case === 'stringValue' ? given.value : undefined;
 }
 
+export function nameOf(expr: Expr | undefined): string | undefined {
+  return expr?.exprKind.case === 'identExpr' ? expr.exprKind.value.name : undefined;
+}
+
 export function isName(expr: Expr | undefined, name: string): boolean {
-  return expr?.exprKind.case === 'identExpr' && expr.exprKind.value.name === name;
+  return nameOf(expr) === name;
 }
 
 /** The operands of a call to this function or operator, its target first. */
@@ -64,6 +70,36 @@ export function list(...elements: Expr[]): Expr {
     case: 'listExpr',
     value: { $typeName: 'cel.expr.Expr.CreateList', elements, optionalIndices: [] },
   });
+}
+
+/** Gives a value a name within the body. In CEL that is a loop over nothing. */
+export function bind(name: string, value: Expr, body: Expr): Expr {
+  return node({
+    case: 'comprehensionExpr',
+    value: {
+      $typeName: 'cel.expr.Expr.Comprehension',
+      iterVar: NO_VARIABLE,
+      iterVar2: '',
+      iterRange: list(),
+      accuVar: name,
+      accuInit: value,
+      loopCondition: list(),
+      loopStep: list(),
+      result: body,
+    },
+  });
+}
+
+export function isBind({ iterVar }: Loop): boolean {
+  return iterVar === NO_VARIABLE;
+}
+
+/** The step of `map` and `filter` is `result + [item]`, perhaps behind a test. */
+export function appendedItem({ loopStep, accuVar }: Loop) {
+  const [test, step = loopStep] = operandsOf(loopStep, '_?_:_') ?? [];
+  const [result, added] = operandsOf(step, '_+_') ?? [];
+  const [item] = added?.exprKind.case === 'listExpr' ? added.exprKind.value.elements : [];
+  return step && item && isName(result, accuVar) ? { test, step, item } : undefined;
 }
 
 export function isBoolean(expr: Expr, value: boolean): boolean {

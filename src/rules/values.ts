@@ -1,47 +1,57 @@
-import type { CelInput } from '@bufbuild/cel';
+import { celList, type CelInput, type CelValue } from '@bufbuild/cel';
+import { unnamedValueOf } from '../probes/private-values.js';
 import type { FactDoc, FactDocs } from '../probes/probe.js';
+import { partialMap } from './library/partial-map.js';
+import { currentRun } from './running.js';
 
 type Fields = Record<string, unknown>;
 
-export interface FactValue {
-  value: CelInput;
-  /** The fields that are unknown in some item of a list. */
-  unknownFields: ReadonlySet<string>;
-}
-
 const EMPTY = { string: '', int: 0n, bool: false, list: [], map: new Map() };
-const NO_FIELDS = new Set<string>();
 
 // Many rules read the same long list.
-const converted = new WeakMap<object, FactValue>();
+const converted = new WeakMap<object, CelInput>();
 
-/** A fact as CEL takes it. One that the host lacks is empty, so `cloud.provider == "aws"` is false on metal. */
-export function toFactValue(fact: unknown, doc: FactDoc | undefined): FactValue {
-  if (typeof fact !== 'object' || fact === null)
-    return { value: convert(fact, doc, NO_FIELDS), unknownFields: NO_FIELDS };
-  let result = converted.get(fact);
-  if (!result) {
-    const unknownFields = new Set<string>();
-    result = { value: convert(fact, doc, unknownFields), unknownFields };
-    converted.set(fact, result);
-  }
-  return result;
+/**
+ * A fact as CEL takes it. One that the host lacks is empty, so `cloud.provider == "aws"` is false on
+ * metal. A field or an entry that is null is unknown to whatever looks at it.
+ */
+export function toFactValue(fact: unknown, doc: FactDoc | undefined, path: string): CelInput {
+  if (typeof fact !== 'object' || fact === null) return convert(fact, doc, path);
+  if (!converted.has(fact)) converted.set(fact, convert(fact, doc, path));
+  return converted.get(fact) as CelInput;
 }
 
-function convert(value: unknown, doc: FactDoc | undefined, unknownFields: Set<string>): CelInput {
+function convert(value: unknown, doc: FactDoc | undefined, path: string): CelInput {
   const [type = 'string', , fields] = doc ?? [];
-  if (value === undefined || value === null) return EMPTY[type];
+  if (value === undefined) return EMPTY[type];
   if (typeof value === 'number') return BigInt(Math.trunc(value));
   if (typeof value !== 'object') return value as CelInput;
-  if (!Array.isArray(value)) return new Map(Object.entries(value as Record<string, string>));
-  return fields ? value.map((item: Fields) => convertItem(item, fields, unknownFields)) : value;
+  if (!Array.isArray(value)) return convertMap(value as Fields, path);
+  return fields ? celList(value.map((item: Fields) => convertItem(item, fields, path))) : value;
 }
 
-function convertItem(item: Fields, fields: FactDocs, unknownFields: Set<string>): CelInput {
-  const map = new Map<string, CelInput>();
+function convertItem(item: Fields, fields: FactDocs, list: string): CelInput {
+  const [known, deferred] = [new Map<string, CelInput>(), new Map<string, () => CelValue>()];
   for (const name in fields) {
-    if (item[name] === null) unknownFields.add(name);
-    map.set(name, convert(item[name], fields[name], unknownFields));
+    const path = `${list}[].${name}`;
+    if (item[name] === null) deferred.set(name, () => currentRun().meetUnknown(path));
+    else known.set(name, convert(item[name], fields[name], path));
   }
-  return map;
+  return partialMap(known, deferred);
+}
+
+function convertMap(map: Fields, path: string): CelInput {
+  const [known, deferred] = [new Map<string, CelInput>(), new Map<string, () => CelValue>()];
+  for (const [key, value] of Object.entries(map)) {
+    if (value === null) deferred.set(key, () => unnamedValue(map, key, path));
+    else if (value !== undefined) known.set(key, convert(value, undefined, path));
+  }
+  return partialMap(known, deferred);
+}
+
+function unnamedValue(map: Fields, key: string, path: string): string {
+  const value = unnamedValueOf(map, key);
+  if (value === undefined) return currentRun().meetUnknown(`${path}[${JSON.stringify(key)}]`);
+  currentRun().meetPrivate();
+  return value;
 }

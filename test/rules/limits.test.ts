@@ -23,6 +23,18 @@ for (const [name, when] of Object.entries({
   'formatting nested lists': `${NESTED}.all(x, "%s".format([x]) != "")`,
   replacing: `${LONG_TEXT}.all(x, x.replace("", x) != "")`,
   joining: `${LONG_TEXT}.all(x, x.split("").join(x) != "")`,
+  finding: `${LONG_TEXT}.all(x, size(x.findAll("(.*z)|a")) > 0)`,
+  'a long range': 'size(lists.range(1000000000)) > 0',
+  'flattening nested lists': `${NESTED}.all(x, size(x.flatten(99)) > 0)`,
+  'comparing nested optionals': `${repeated(40, '1', 'optional.of([x, x])')}.all(x, x == x)`,
+  'comparing sets': 'sets.equivalent(lists.range(5000), lists.range(5000))',
+  'dropping repeats': 'size(lists.range(5000).distinct()) > 0',
+  sorting: '[lists.range(5000)].all(l, l.all(n, size(l.sort()) > 0))',
+  'sorting by a key': '[lists.range(900)].all(l, l.all(n, size(l.sortBy(m, -m)) > 0))',
+  summing: '[lists.range(5000)].all(l, l.all(n, l.sum() + l.max() > 0))',
+  'looking for an item': '[lists.range(5000)].all(l, l.all(n, l.indexOf(n) >= 0))',
+  slicing: '[lists.range(5000)].all(l, l.all(n, size(l.slice(0, n).reverse()) >= 0))',
+  'loops with two variables': '[lists.range(5000)].all(l, l.all(i, a, l.all(j, b, true)))',
   matching: `${LONG_TEXT}.all(x, x.matches(x))`,
 })) {
   test(`${name} fails the rule alone`, async (t) => {

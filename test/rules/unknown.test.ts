@@ -13,6 +13,7 @@ import {
   stateOf,
   UNREADABLE,
 } from '../helpers/planning.js';
+import { verdict, verdictsAre } from '../helpers/rules.js';
 
 const UNKNOWN = 'size(pci.devices) > 0';
 const WAITING = 'cloud.zone == "a"';
@@ -20,21 +21,6 @@ const OFF = 'numa.nodes > 1';
 const MISSING = 'node.labels["example.com/none"] == "1"';
 const BROKEN = 'int(os.id) > 0';
 const GPU = 'gpu.hostcaps.dev/nvidia';
-
-/** True or false if the rule can tell, and otherwise its state. */
-async function verdict(when, readings = {}, node = EMPTY_NODE, settings = {}, history = {}) {
-  const rules = [...(settings.rules ?? []), { name: 'r', when }];
-  const result = (await planner({ ...settings, rules })).plan(readings, node, history);
-  return (
-    result.sources.find(({ name }) => name === 'rule:r').facts?.matched ?? stateOf(result, 'rule:r')
-  );
-}
-
-async function verdictsAre(t, expected, ...context) {
-  const found = {};
-  for (const when of Object.keys(expected)) found[when] = await verdict(when, ...context);
-  t.deepEqual(found, expected);
-}
 
 test('unknown is neither true nor false, in either order and at any depth', (t) =>
   verdictsAre(

@@ -1,0 +1,26 @@
+// The library passes its functions no context, and only one expression runs at a time.
+import type { Meter } from './meter.js';
+
+/** What a function or a value needs of the run that meets it. */
+export interface Run {
+  meter: Meter;
+  /** Throws, and notes that the result may depend on something unknown. */
+  meetUnknown(what: string): never;
+  /** Notes that a private value was read which no rule names. */
+  meetPrivate(): void;
+}
+
+let running: Run | undefined;
+
+export function currentRun(): Run {
+  return running as Run;
+}
+
+export function during<T>(run: Run, evaluate: () => T): T {
+  running = run;
+  try {
+    return evaluate();
+  } finally {
+    running = undefined;
+  }
+}
