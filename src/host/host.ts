@@ -15,6 +15,8 @@ const PROCFS_MAGIC = 0x9fa0;
 /** The folders that systemd's PrivateDevices and PrivateTmp replace for a service. */
 const PRIVATE_TO_A_SERVICE = /^\/(dev|tmp|var\/tmp)(\/|$)/;
 
+export type InventoryTools = typeof import('./inventory-tools.js');
+
 export interface HostOptions {
   root: string;
   /** Whether the agent runs in a pod, where its own root is an image. */
@@ -151,8 +153,15 @@ export class Host {
     return this.isRunningMachine ? (await import('./inventory.js')).readInventory() : undefined;
   }
 
+  /** These run the tools of this process's own root, so they suit only an agent on the host itself. */
+  async inventoryTools(): Promise<InventoryTools> {
+    this.requireFinalAttempt();
+    return import('./inventory-tools.js');
+  }
+
   /** Runs a shell and the host's tools, so it describes only this process's own root. */
   async readableNames(): Promise<ReadableNames> {
+    if (this.isOwnContainer) throw new Error("a pod's tools would describe the pod");
     if (this.files.root !== '/' || !fs.existsSync('/bin/sh')) {
       throw new Error('readable names need a shell, and the host root to be /');
     }

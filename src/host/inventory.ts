@@ -2,9 +2,10 @@
 import { chassis } from 'systeminformation/linux/chassis';
 import { npu } from 'systeminformation/linux/npu';
 
+/** The library swallows errors, so whatever it leaves blank is null. */
 export interface Inventory {
-  chassisType: string;
-  chassisVendor: string;
+  chassisType: string | null;
+  chassisVendor: string | null;
   npus: { vendor: string; device: string; driver: string; name: string }[];
 }
 
@@ -12,8 +13,8 @@ export interface Inventory {
 export async function readInventory(): Promise<Inventory> {
   const [{ type, manufacturer }, npus] = await Promise.all([chassis(), npu()]);
   return {
-    chassisType: type,
-    chassisVendor: manufacturer,
+    chassisType: type || null,
+    chassisVendor: manufacturer || null,
     npus: npus.map(({ vendorId, deviceId, driver, name }) => ({
       vendor: vendorId ?? '',
       device: deviceId ?? '',

@@ -19,12 +19,17 @@ export class Demand {
 
   /** A fact or a field that is not wanted is left null, so that it costs nothing. */
   wants(path: string): boolean {
-    return this.isForAll || this.names(path) || this.#isWithinWhole(path);
+    return this.isForAll || this.reads(path);
+  }
+
+  /** For a fact that costs too much to read only because all are asked for. */
+  reads(path: string): boolean {
+    return this.names(path) || this.#isWithinWhole(path);
   }
 
   /** Only then is a private fact read. */
   names(path: string): boolean {
-    return this.paths.has(path) || this.namedUnder(path).length > 0;
+    return this.paths.has(path) || pathsUnder(path, this.paths).length > 0;
   }
 
   namedUnder(path: string): string[] {

@@ -1,9 +1,29 @@
+import { now, waitUntil } from '../host/clock.js';
+import type { HostFiles } from '../host/files.js';
+import type { InventoryTools } from '../host/host.js';
+import type { Board, InventoryDisk, MemoryModule } from '../host/inventory-tools.js';
 import type { Inventory } from '../host/inventory.js';
-import { UnavailableError, type Probe } from './probe.js';
+import { UnavailableError, type Probe, type ProbeInput } from './probe.js';
+import { DMI, listInSys, orUnknown } from './sysfs.js';
 
-export const inventory: Probe<Inventory> = {
+const TOOL_DEADLINE_MS = 10_000;
+const UNKNOWN_BOARD: Board = {
+  boardVendor: null,
+  boardModel: null,
+  boardVersion: null,
+  memorySlots: null,
+  maxMemoryBytes: null,
+};
+
+export interface InventoryFacts extends Omit<Inventory, 'npus'>, Board {
+  npus: Inventory['npus'] | null;
+  memoryModules: MemoryModule[] | null;
+  disks: InventoryDisk[] | null;
+}
+
+export const inventory: Probe<InventoryFacts> = {
   name: 'inventory',
-  doc: 'Through systeminformation, with no shell. Unavailable for a captured tree.',
+  doc: "Through systeminformation. Unavailable for a captured tree. The board, memory modules and disks [need the host's tools](rules.md#the-inventory), and are read only for a rule.",
   facts: {
     chassisType: ['string', 'Such as `Rack Mount Chassis`'],
     chassisVendor: ['string', "The chassis's maker"],
@@ -17,11 +37,113 @@ export const inventory: Probe<Inventory> = {
         name: ['string', 'A readable name'],
       },
     ],
+    boardVendor: ['string', "The baseboard's maker"],
+    boardModel: ['string', 'Its model'],
+    boardVersion: ['string', 'Its version'],
+    memorySlots: ['int', 'The slots of its first memory array'],
+    maxMemoryBytes: ['int', 'The most that those can hold'],
+    memoryModules: [
+      'list',
+      'Each memory module that is fitted',
+      {
+        sizeBytes: ['int', 'Its size'],
+        type: ['string', 'Such as `DDR5`'],
+        speedMts: ['int', 'The speed that it runs at, in MT/s'],
+        ecc: ['bool', 'Whether it has bits for error correction'],
+        formFactor: ['string', 'Such as `DIMM`'],
+        vendor: ['string', 'Its maker'],
+        partNumber: ['string', 'Its part number'],
+      },
+    ],
+    disks: [
+      'list',
+      'Each disk, and each attached volume that appears as one',
+      {
+        name: ['string', 'Such as `sda`'],
+        sizeBytes: ['int', 'Its size when it was first seen'],
+        type: ['string', '`HD`, `SSD` or `NVMe`'],
+        interface: ['string', 'Such as `SATA`, `SAS` or `PCIe`'],
+        vendor: ['string', 'Its maker'],
+        model: ['string', 'Its model'],
+        firmware: ['string', "Its firmware's version when it was first seen"],
+      },
+    ],
   },
+  added: [...Object.keys(UNKNOWN_BOARD), 'memoryModules', 'disks'],
   labels: [],
-  async read({ host }) {
-    const facts = await host.inventory();
-    if (!facts) throw new UnavailableError('the host root is not the running machine');
-    return facts;
+  async read(input) {
+    const { host, demand } = input;
+    const plain = await host.inventory();
+    if (!plain) throw new UnavailableError('the host root is not the running machine');
+    // A pod's tools would describe the pod. They also cost too much for --print to run unasked.
+    const isToBeRead = (...facts: string[]) =>
+      host.isOwnRoot && facts.some((fact) => demand.reads(fact));
+    const [board, memoryModules, disks] = await Promise.all([
+      isToBeRead(...Object.keys(UNKNOWN_BOARD)) ? askForBoard(input) : null,
+      isToBeRead('memoryModules') ? askForModules(input) : null,
+      isToBeRead('disks') ? askForDisks(input) : null,
+    ]);
+    return { ...confirmed(plain, host.files), ...(board ?? UNKNOWN_BOARD), memoryModules, disks };
   },
 };
+
+/** The library's blank is an absence only where /sys shows that there is nothing to read. */
+function confirmed({ chassisType, chassisVendor, npus }: Inventory, files: HostFiles) {
+  const isEmpty = (directory: string) => orUnknown(() => listInSys(files, directory))?.length === 0;
+  const blank = isEmpty(DMI) ? '' : null;
+  return {
+    chassisType: chassisType ?? blank,
+    chassisVendor: chassisVendor ?? blank,
+    npus: npus.length > 0 || isEmpty('/sys/class/accel') ? npus : null,
+  };
+}
+
+// The firmware's table is fixed at boot.
+function askForBoard(input: ProbeInput) {
+  return ask(input, 'board', async (tools) => {
+    const board = await tools.readBoard();
+    return Object.values(board).some(Boolean) ? board : undefined;
+  });
+}
+
+function askForModules(input: ProbeInput) {
+  return ask(input, 'modules', async (tools) => unlessEmpty(await tools.readMemoryModules()));
+}
+
+/** The tools run again only when the disks change, which a loop or mapped device does not do. */
+function askForDisks(input: ProbeInput) {
+  const { files } = input.host;
+  const names = listInSys(files, '/sys/block').filter((name) =>
+    files.exists(`/sys/block/${name}/device`),
+  );
+  const identities = names.map((name) => `${name}:${files.inode(`/sys/block/${name}`)}`);
+  return ask(input, `disks ${identities.join()}`, async (tools) =>
+    unlessEmpty((await tools.readDisks()).filter(({ name }) => names.includes(name))),
+  );
+}
+
+function unlessEmpty<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
+}
+
+/** An answer is kept, and a blank one is asked for again. A tool that hangs is not started twice. */
+async function ask<Answer>(
+  { host, remember }: ProbeInput,
+  key: string,
+  read: (tools: InventoryTools) => Promise<Answer | undefined>,
+): Promise<Answer | null> {
+  let answer: Answer | null = null;
+  const asked = remember(key, async () => {
+    const found = await read(await host.inventoryTools());
+    if (found === undefined) throw new Error('the tools gave no answer');
+    return found;
+  });
+  await waitUntil(
+    now() + TOOL_DEADLINE_MS,
+    asked.then(
+      (found) => (answer = found),
+      () => {},
+    ),
+  );
+  return answer;
+}

@@ -120,7 +120,7 @@ test('--inventory adds names for people, and changes no label', async (t) => {
   t.deepEqual(labels, plain.labels);
   t.deepEqual(Object.keys(inventory), ['system', 'cpu', 'gpus', 'memoryModules', 'disks']);
   t.regex(inventory.cpu[0], /\w/);
-  t.deepEqual(Object.keys(facts.inventory), ['chassisType', 'chassisVendor', 'npus']);
+  t.like(facts.inventory, { memoryModules: null, disks: null });
 
   const { stdout } = await runProgram(t, {
     host: createHostTree(t),

@@ -2,12 +2,11 @@
 import assert from 'node:assert/strict';
 import test from 'ava';
 import fc from 'fast-check';
-import { EMPTY_NODE } from '../../src/model/node.js';
 import { compileRules } from '../../src/rules/compile.js';
 import { parseText } from '../../src/rules/parse.js';
 import { textOf } from '../../src/rules/syntax-tree.js';
 import { FAILING, TRUE, TRUE_FROM_1_35 } from '../fixtures/cel-cases.js';
-import { FAILED, folder, gpus, ok, planner, UNREADABLE } from '../helpers/planning.js';
+import { FAILED, folder, ok, planner, UNREADABLE } from '../helpers/planning.js';
 import { holds } from '../helpers/properties.js';
 import { verdictsAre } from '../helpers/rules.js';
 
@@ -31,7 +30,7 @@ test('a default stands in for what is missing, and never for what is unknown', (
     t,
     {
       'os.release[?"NONE"].orValue("x") == "x" && os.release.?ID.orValue("x") == "a"': true,
-      'node.labels[?"gpu.hostcaps.dev/amd"].orValue("0") == "0"': 'unavailable',
+      'node.labels[?"example.com/a"].orValue("0") == "0"': 'unavailable',
       'node.labels.?quarantine.orValue("no") == "no"': 'unavailable',
       'node.labels[?"hostcaps.dev/os.version"].orValue("none") == "none"': true,
       ...all(
@@ -73,13 +72,12 @@ test('a loop over labels with two variables depends only on those that it could 
   verdictsAre(
     t,
     {
-      'node.labels.exists(k, v, k.startsWith("gpu.hostcaps.dev/nvidia") && v == "2")': true,
-      'node.labels.exists(k, v, k.startsWith("gpu.hostcaps.dev/") && v == "3")': false,
-      'node.labels.transformMap(k, v, k == "gpu.hostcaps.dev/nvidia", v).size() == 1': true,
+      'node.labels.exists(k, v, k.startsWith("hostcaps.dev/os.") && v == "ubuntu")': true,
+      'node.labels.exists(k, v, k.startsWith("hostcaps.dev/os.") && v == "talos")': false,
+      'node.labels.transformMap(k, v, k == "hostcaps.dev/os.id", v).size() == 1': true,
       'node.labels.exists(k, v, v == "none")': 'unavailable',
     },
-    { pci: gpus(2), gpu: undefined, features: folder({ a: UNREADABLE }) },
-    EMPTY_NODE,
+    { features: folder({ a: UNREADABLE }) },
   ));
 
 test('outputs take optional entries and quantities', async (t) => {

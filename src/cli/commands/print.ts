@@ -1,10 +1,10 @@
 import { Host } from '../../host/host.js';
-import type { Inventory } from '../../host/inventory.js';
 import type { ReadableNames } from '../../host/readable-names.js';
 import { ofKind } from '../../model/entries.js';
 import { messageOf } from '../../model/errors.js';
 import { toJson } from '../../model/text.js';
 import type { Plan } from '../../plan/evaluate.js';
+import type { InventoryFacts } from '../../probes/inventory.js';
 import { planWithoutNode } from '../inputs/one-shot.js';
 import type { PrintOptions } from '../inputs/options.js';
 import type { Settings } from '../inputs/settings.js';
@@ -64,11 +64,12 @@ function tables(plan: Plan, names: Names | undefined): string[] {
 }
 
 function inventoryTable(names: Names, { sources }: Plan): string {
-  const facts = sources.find(({ name }) => name === 'inventory')?.facts as Inventory | undefined;
+  const facts = sources.find(({ name }) => name === 'inventory')?.facts as
+    InventoryFacts | undefined;
   const parts = {
     chassis: facts?.chassisType ? [facts.chassisType] : [],
     ...names,
-    npus: facts?.npus.map(({ name }) => name) ?? [],
+    npus: facts?.npus?.map(({ name }) => name) ?? [],
   };
   return table(
     ['INVENTORY', 'NAME'],
