@@ -312,7 +312,7 @@ for (const [kind, outputs] of Object.entries({
 }
 
 test('explain blames a failed probe for its key, although a file claims it', async (t) => {
-  const key = 'gpu.hostcaps.dev/nvidia';
+  const key = 'pci.hostcaps.dev/0302_10de';
   const found = await explain(t, key, { ...PCI_FAILS, [FILE]: `${key}=8` });
   t.like(found, { decision: 'unknown', source: 'pci' });
 });

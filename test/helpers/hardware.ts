@@ -115,7 +115,9 @@ export function multipathDisk(number, transport) {
     [`sys/devices/${bus}/nvme${number}/transport`]: `${transport}\n`,
     [`sys/devices/${subsystem}/nvme${number}`]: { linkTarget: `../../../${bus}/nvme${number}` },
     [`sys/devices/${subsystem}/model`]: 'Some Disk      \n',
-    ...blockDevice(`nvme${number}n1`, subsystem),
+    ...blockDevice(`nvme${number}n1`, subsystem, {
+      device: { linkTarget: `../../nvme-subsys${number}` },
+    }),
   };
 }
 

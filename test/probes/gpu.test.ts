@@ -103,6 +103,10 @@ test('an unknown model gets no guess, and the name that its driver gives outlast
   const replaced = await readGpus(tree, {
     lastPublished: [MODEL, MEMORY, 'gpu.hostcaps.dev/nvidia-h100'],
   });
+  const fromAnotherVendor = await readGpus(tree, {
+    lastPublished: [MEMORY, 'gpu.hostcaps.dev/amd'],
+  });
+  t.deepEqual(fromAnotherVendor.unknown, []);
   t.deepEqual([replaced.unknown, replaced.labels], [[], { 'gpu.hostcaps.dev/nvidia': '1' }]);
 });
 

@@ -3,7 +3,7 @@ import { cpu } from '../../src/probes/cpu/cpu.js';
 import { hardware } from '../../src/probes/hardware/hardware.js';
 import { pci } from '../../src/probes/pci.js';
 import { pciDevice, under } from '../helpers/hardware.js';
-import { createHostTree } from '../helpers/host-tree.js';
+import { createHostTree, link } from '../helpers/host-tree.js';
 import { read } from '../helpers/probe.js';
 
 const GIB = 2 ** 20;
@@ -58,4 +58,21 @@ test('memory that was there at boot counts, with or without a CPU', async (t) =>
   t.not(whole, await classWith(t));
   t.is(await classWith(t, memory(126), node(1, '1', 64)), whole);
   t.is(await classWith(t, memory(126), node(1, '', 64), zone('Normal', 512, 500)), whole);
+});
+
+test('dax/kmem memory in a node with CPUs changes no class, online or not', async (t) => {
+  const plain = await classWith(t);
+  const withOnline = (blocks) => ({
+    ...memory(62 + 16 * blocks),
+    ...node(0, '0', 62 + 16 * blocks),
+    ...under('sys/bus/dax/drivers/kmem/dax0.0', { target_node: '0\n', size: `${33 * 2 ** 30}\n` }),
+    ...under('sys/devices/system', {
+      'memory/block_size_bytes': '400000000\n',
+      'memory/memory8/online': `${Number(blocks > 0)}\n`,
+      'memory/memory9/online': `${Number(blocks > 1)}\n`,
+      'node/node0/memory8': link('../../memory/memory8'),
+      'node/node0/memory9': link('../../memory/memory9'),
+    }),
+  });
+  for (const blocks of [0, 1, 2]) t.is(await classWith(t, withOnline(blocks)), plain);
 });

@@ -1,12 +1,12 @@
 import type { HostFiles } from '../../host/files.js';
 import { groupBy } from '../../model/collections.js';
-import { gpuVendor, npuVendor, onePerChip } from '../accelerators.js';
 import { fullKey } from '../labels.js';
-import { isLabelled, PCI_DEVICES, type PciDevice, type PciFacts } from '../pci.js';
-import { UnavailableError, type LabelValue, type Probe, type ProbeInput } from '../probe.js';
+import { PCI_DEVICES, type PciFacts } from '../pci.js';
+import { UnavailableError, type LabelValue, type Probe } from '../probe.js';
 import { orUnknown } from '../sysfs.js';
-import { PASSTHROUGH, readDriver, REPORTERS, type DriverReport } from './driver.js';
-import { describeByIds, isKnownByIds, type Description } from './models.js';
+import { describe, findCards, identityOf, readReport, type Card } from './cards.js';
+import { PASSTHROUGH, readDriver, REPORTERS } from './driver.js';
+import { isKnownByIds } from './models.js';
 import { findPlatformGpus, PLATFORM_DEVICES } from './platform.js';
 
 const FAMILY = 'gpu.hostcaps.dev/';
@@ -141,75 +141,21 @@ export function readBinding(files: HostFiles, address: string) {
   return binding ?? { driver: null, driverVersion: null };
 }
 
-interface Card extends Pick<Gpu, 'vendor' | 'kind' | 'address'> {
-  ids: string;
-  known: Description | undefined;
-  report?: DriverReport;
-}
-
-function findCards({ devices }: PciFacts): Card[] {
-  const cardOf = (device: PciDevice): Card | [] => {
-    const graphics = gpuVendor(device);
-    const vendor = graphics ?? npuVendor(device);
-    const known = vendor === undefined ? undefined : describeByIds(vendor, device);
-    // A laptop's or a camera's NPU is no peer of a GPU.
-    if (!vendor || !(graphics || known)) return [];
-    const ids = [device.vendor, device.device, device.subsystemVendor, device.subsystemDevice].join(
-      ':',
-    );
-    return { vendor, kind: graphics ? 'gpu' : 'npu', address: device.address, ids, known };
-  };
-  const isCandidate = (device: PciDevice) => isLabelled(device) && !device.virtualFunction;
-  return onePerChip(devices.filter(isCandidate)).flatMap(cardOf);
-}
-
-const identityOf = ({ vendor, kind, address }: Card) => ({ vendor, kind, address });
-
-/** A driver is asked once for each time that it is bound, and its answer stands when it has gone. */
-function readReport(
-  files: HostFiles,
-  { vendor, address, ids }: Card,
-  remember: ProbeInput['remember'],
-) {
-  const path = `${PCI_DEVICES}/${address}`;
-  files.evidence?.note(path, `${path} has the ids ${ids.replace(/:+$/, '')}`);
-  const last = remember(
-    `${address} ${ids}`,
-    (): { binding?: number; report?: DriverReport } => ({}),
-  );
-  const binding = files.inode(`${path}/driver`);
-  if (last.report && last.binding === binding) return last.report;
-  const report = orUnknown(() => REPORTERS[vendor]?.(files, path, address));
-  if (report) Object.assign(last, { binding, report });
-  return last.report;
-}
-
-/** The ids come first, so that no value changes when a driver loads. */
-function describe({ ids, known, report }: Card, cards: Card[]): Description {
-  const twin = cards.find((card) => card.ids === ids && card.report)?.report;
-  return {
-    model: known?.model ?? (report ?? twin)?.model,
-    memoryGib: report?.isShare
-      ? report.memoryGib
-      : (known?.memoryGib ?? (report ?? twin)?.memoryGib),
-  };
-}
-
 /** After a restart, only the Node knows what a driver said of a card that is now `silent`. */
 function labelsToHold(published: readonly string[], devices: Gpu[], silent: Card[]): string[] {
-  const present = new Set(devices.map(modelName));
-  const missing =
-    silent.length === 0
-      ? []
-      : published
-          .filter((key) => silent.some(({ vendor }) => key.startsWith(`${FAMILY}${vendor}-`)))
-          .filter((key) => !present.has(key.slice(FAMILY.length)));
-  // A model that its ids would show has been taken out.
-  if (missing.some((key) => isKnownByIds(key.slice(FAMILY.length)))) return [];
-  const areAllSilent = silent.length > 0 && silent.length === devices.length;
+  if (silent.length === 0) return [];
+  const present = new Set(devices.flatMap((device) => [device.vendor, modelName(device)]));
+  const missing = published
+    .flatMap((key) => (key.startsWith(FAMILY) ? key.slice(FAMILY.length) : []))
+    .filter((name) => !present.has(name));
+  const mayBeSilent = (name: string) =>
+    !isKnownByIds(name) && silent.some(({ vendor }) => name.startsWith(`${vendor}-`));
+  // Otherwise a card has been taken out, and the Node describes other hardware.
+  if (!missing.every(mayBeSilent)) return [];
+  const shared = silent.length === devices.length ? [MODEL, MEMORY] : [];
   return [
-    ...missing,
-    ...(areAllSilent ? [MODEL, MEMORY].filter((key) => published.includes(key)) : []),
+    ...missing.map((name) => FAMILY + name),
+    ...shared.filter((key) => published.includes(key)),
   ];
 }
 

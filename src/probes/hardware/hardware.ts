@@ -34,12 +34,13 @@ export const hardware: Probe<HardwareFacts> = {
       value: (f) => f.class,
     },
   ],
-  read({ host, factsOf, remember }) {
+  read(input) {
+    const { factsOf } = input;
     const [cpu, pci] = [
       factsOf('cpu') as CpuFacts | undefined,
       factsOf('pci') as PciFacts | undefined,
     ];
-    const kib = readOwnMemory(host.files, remember);
+    const kib = readOwnMemory(input);
     if (!cpu || !pci || !kib)
       throw new UnavailableError('the CPU, the PCI devices or the memory size is unknown');
 

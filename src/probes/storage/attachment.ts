@@ -40,10 +40,6 @@ export function isCloudVolume(files: HostFiles, disk: string, model: string | un
 }
 
 export function readModel(files: HostFiles, disk: string): string | undefined {
-  const name = path.basename(disk);
-  const real = files.realPath(disk);
-  const file = real.includes('/nvme-subsystem/')
-    ? `${path.dirname(real)}/model`
-    : `${disk}/device/${name.startsWith('mmcblk') ? 'name' : 'model'}`;
-  return files.readValue(file) || undefined;
+  const file = path.basename(disk).startsWith('mmcblk') ? 'name' : 'model';
+  return files.readValue(`${disk}/device/${file}`) || undefined;
 }
