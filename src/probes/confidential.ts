@@ -3,7 +3,7 @@ import type { HostFiles } from '../host/files.js';
 import { parseCpuInfo } from './cpu/cpuinfo.js';
 import { listNumaNodes } from './cpu/topology.js';
 import type { ProbeInput } from './probe.js';
-import { isOn, readInteger } from './sysfs.js';
+import { ifWanted, isOn, readInteger } from './sysfs.js';
 
 const CGROUP = '/sys/fs/cgroup';
 // Where the misc controller is under cgroup version 2, version 1 and both.
@@ -21,10 +21,10 @@ export function confidentialReaders({ host: { files }, demand, remember }: Probe
   const asksForTdx = () => switchAt('/sys/module/kvm_intel/parameters/tdx');
   const hasFlag = (flag: string) =>
     remember('flags', () => readFlags(files))?.includes(flag) ?? null;
-  const ifWanted =
+  const onDemand =
     <T>(fact: string, read: () => T) =>
     () =>
-      demand.wants(fact) ? read() : null;
+      ifWanted(demand.wants(fact), read);
 
   const offersSev = (kind: string, resource: string) => {
     if (!asksForSev() || !switchAt(`/sys/module/kvm_amd/parameters/${kind}`)) return false;
@@ -43,11 +43,11 @@ export function confidentialReaders({ host: { files }, demand, remember }: Probe
     // Some vendors' kernels have TDX and do not count its keys.
     tdx: () => asksForTdx() && (Boolean(readKeys(files, 'tdx')) || hasFlag('tdx_host_platform')),
     sgx: () => files.has(SGX_DEVICE),
-    sevKeys: ifWanted('sevKeys', () => keysOf(asksForSev(), 'sev')),
-    sevEsKeys: ifWanted('sevEsKeys', () => keysOf(asksForSev(), 'sev_es')),
-    tdxKeys: ifWanted('tdxKeys', () => keysOf(asksForTdx(), 'tdx')),
-    sgxBytes: ifWanted('sgxBytes', () => readSgxBytes(files)),
-    secureExecution: ifWanted('secureExecution', () => switchAt('/sys/firmware/uv/prot_virt_host')),
+    sevKeys: onDemand('sevKeys', () => keysOf(asksForSev(), 'sev')),
+    sevEsKeys: onDemand('sevEsKeys', () => keysOf(asksForSev(), 'sev_es')),
+    tdxKeys: onDemand('tdxKeys', () => keysOf(asksForTdx(), 'tdx')),
+    sgxBytes: onDemand('sgxBytes', () => readSgxBytes(files)),
+    secureExecution: onDemand('secureExecution', () => switchAt('/sys/firmware/uv/prot_virt_host')),
   };
 }
 

@@ -1,6 +1,6 @@
 import type { HostFiles } from '../host/files.js';
 import { UnavailableError, type Probe, type ProbeInput } from './probe.js';
-import { ifTrue, listInSys, orUnknown, readInteger } from './sysfs.js';
+import { ifTrue, ifWanted, listInSys, orUnknown, readInteger } from './sysfs.js';
 
 const GIB = 2 ** 30;
 const MEMINFO = '/proc/meminfo';
@@ -128,7 +128,7 @@ function readDetails({ host: { files }, demand }: ProbeInput) {
       : [];
   };
   return {
-    swapOn: demand.wants('swapOn') ? orUnknown(() => isSwapOn(files)) : null,
+    swapOn: ifWanted(demand.wants('swapOn'), () => isSwapOn(files)),
     hugePages: files.about('hugePages', () => listInSys(files, HUGE_PAGES).flatMap(readSize)),
     ...files.about('persistent', () => readPersistent(files)),
     persistentDevices: demand.wants('persistentDevices') ? readPersistentDevices(files) : null,

@@ -42,6 +42,17 @@ testIf(NAMESPACES)(
   },
 );
 
+testIf(NAMESPACES)('a pod with no host root never gives a meminfo made for it', async (t) => {
+  const { root } = createHostTree(t, { meminfo: ONE_GIB });
+  const { facts, sources } = await printJson(t, {
+    host: 'this machine',
+    env: { KUBERNETES_SERVICE_HOST: '127.0.0.1' },
+    wrapper: afterScript('-Urm', 'mount --bind "$1/meminfo" /proc/meminfo', root),
+  });
+  t.is(facts.memory.gib, null);
+  t.regex(sources.memory.error, /may show the pod's memory/);
+});
+
 test("a captured tree's own meminfo gives the size, however it was saved", async (t) => {
   for (const text of [ONE_GIB, `\uFEFF${ONE_GIB.toLowerCase().replaceAll('\n', ' \r\n ')}`]) {
     t.deepEqual((await read(memory, createHostTree(t, { 'proc/meminfo': text }))).labels, {

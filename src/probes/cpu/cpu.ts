@@ -2,7 +2,7 @@ import { messageOf } from '../../model/errors.js';
 import type { HostFiles } from '../../host/files.js';
 import { readArchitecture } from '../arch.js';
 import { ProbeError, type Probe, type ProbeInput } from '../probe.js';
-import { orUnknown } from '../sysfs.js';
+import { ifWanted, orUnknown } from '../sysfs.js';
 import { countSockets } from './clusters.js';
 import type { CpuIdentity } from './cpuinfo.js';
 import { labelledFlags } from './flags.js';
@@ -170,8 +170,8 @@ function readSys(
   const online = files.about('threads', () => readOnlineCpus(files));
   const forTheseCpus = <T>(fact: string, read: () => T) =>
     remember(`${fact} ${online.join()}`, () => files.about(fact, read));
-  const ifWanted = <T>(fact: string, read: () => T) =>
-    demand.wants(fact) ? files.about(fact, () => orUnknown(read)) : null;
+  const onDemand = <T>(fact: string, read: () => T) =>
+    ifWanted(demand.wants(fact), () => files.about(fact, read));
 
   const coreSizes = forTheseCpus('smt', () => readCoreSizes(files, online));
   const hybrid =
@@ -188,15 +188,15 @@ function readSys(
     smt: coreSizes && online.length > coreSizes.length,
     hybrid,
     ...(files.about('frequency', () => orUnknown(() => readFrequency(files))) ?? UNKNOWN_FREQUENCY),
-    commonGovernor: ifWanted('commonGovernor', () => readCommonGovernor(files, online)),
-    sstBaseFrequency: ifWanted(
+    commonGovernor: onDemand('commonGovernor', () => readCommonGovernor(files, online)),
+    sstBaseFrequency: onDemand(
       'sstBaseFrequency',
       () =>
         identity.vendor === 'intel' &&
         hasRaisedBaseFrequency(files, online, { ...identity, hybrid }),
     ),
-    rdt: ifWanted('rdt', () => readRdt(files, identity)),
-    nxGzip: ifWanted('nxGzip', () => files.has(NX_GZIP)),
+    rdt: onDemand('rdt', () => readRdt(files, identity)),
+    nxGzip: onDemand('nxGzip', () => files.has(NX_GZIP)),
   };
 }
 
