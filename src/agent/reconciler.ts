@@ -37,6 +37,8 @@ export class Reconciler {
   readonly #limit: WriteLimit;
   readonly #grace = new GraceTimer();
   readonly #refusalTimer = new RefusalTimer();
+  /** The last plan showed that the Node's pools need more of the host. */
+  #lacksReadings = false;
   #machineIds: MachineIds | undefined;
   #last: { plan: Plan; inputs: Inputs } | undefined;
   /** From the last plan that the server took. One that it refused may rest on a label that never came. */
@@ -108,6 +110,7 @@ export class Reconciler {
       ruleSteps: RULE_STEPS_FOR_EACH_TURN,
     });
     this.#last = { plan, inputs };
+    this.#lacksReadings = scheduler.follow(plan.pools);
     for (const time of this.#grace.track(plan.leaving.keys(), config.removalGrace, now()))
       scheduler.readAgainBy(time);
     return plan;
@@ -115,11 +118,11 @@ export class Reconciler {
 
   async #permit(node: NodeView, plan: Plan): Promise<boolean> {
     const { delay } = this.#limit;
-    if (delay === 0) {
+    if (delay === 0 && !this.#lacksReadings) {
       this.#limit.spendOn(node, plan);
       return true;
     }
-    await sleep(delay);
+    if (delay > 0) await sleep(delay);
     await this.#readHost();
     return false;
   }

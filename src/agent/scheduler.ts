@@ -5,7 +5,8 @@ import { readMachineIds } from '../host/identity.js';
 import type { NodeView } from '../kube/node-view.js';
 import type { MachineIds } from '../model/node.js';
 import { nodeContextFor } from '../plan/node-context.js';
-import { probesToRead } from '../plan/probing.js';
+import type { Membership } from '../plan/pools.js';
+import { configInPools, probesToRead } from '../plan/probing.js';
 import type { ProbeSettings } from '../probes/read-host.js';
 import { soundFacts, type HostFacts, type Reading } from '../probes/reading.js';
 import { ProbeRunner } from './probe-runner.js';
@@ -22,6 +23,8 @@ export class Scheduler {
   #runners: ProbeRunner[] = [];
   /** The readings that come from the cluster and not from a probe. */
   readonly #supplied = new Map<string, Reading>();
+  /** From the last plan under this config. */
+  #pools: readonly Membership[] | undefined;
   #node: NodeView | undefined;
   #nodeFingerprint: string | undefined;
 
@@ -33,7 +36,7 @@ export class Scheduler {
 
   /** Every probe is read again under the new config. */
   reconfigure(config: Config): void {
-    this.config = config;
+    [this.config, this.#pools] = [config, undefined];
     this.#arrange();
     this.readAgainBy(now());
     this.onChange?.();
@@ -45,6 +48,15 @@ export class Scheduler {
     else this.#supplied.delete(name);
     this.#arrange();
     this.onChange?.();
+  }
+
+  /** Returns whether some probe has to be read for the pools that the Node turns out to be in. */
+  follow(pools: readonly Membership[]): boolean {
+    if (this.config.pools.length === 0) return false;
+    const dueBefore = new Set(this.#runners.filter(({ dueAt }) => dueAt === 0));
+    this.#pools = pools;
+    this.#arrange();
+    return this.#runners.some((runner) => runner.dueAt === 0 && !dueBefore.has(runner));
   }
 
   get facts(): HostFacts {
@@ -110,7 +122,8 @@ export class Scheduler {
   /** Keeps a runner for each probe that is needed now, and for no other. */
   #arrange(): void {
     const earlier = this.#runners;
-    this.#runners = probesToRead(this.config, this.#supplied).map(({ probe, demand }) => {
+    const config = configInPools(this.config, this.#supplied, this.#pools);
+    this.#runners = probesToRead(config, this.#supplied).map(({ probe, demand }) => {
       const runner = earlier.find((each) => each.probe === probe);
       runner?.ask(demand);
       return runner ?? new ProbeRunner(probe, demand, () => this.onChange?.());

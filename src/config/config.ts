@@ -5,6 +5,15 @@ import type { NfdMapping } from '../nfd/mapping.js';
 import type { NfdObjects } from '../nfd/objects/objects.js';
 import type { Rule } from '../rules/rule.js';
 
+/** Settings for the Nodes that a selector matches. Its rules are among the config's. */
+export interface Pool {
+  name: string;
+  selector: readonly Requirement[];
+  labels: Labels;
+  require: readonly Requirement[];
+  disabledProbes: readonly string[];
+}
+
 export interface Config {
   /** Both are in milliseconds. */
   interval: number;
@@ -15,7 +24,9 @@ export interface Config {
   liftTaint: boolean;
   disabledProbes: readonly string[];
   labels: Labels;
+  /** Its own, and then those of each pool. */
   rules: readonly Rule[];
+  pools: readonly Pool[];
   /** Set in NFD mode. */
   nfd?: NfdMapping;
   /** Set if NFD's objects are followed. */
@@ -35,6 +46,7 @@ export const DEFAULT_CONFIG: Config = {
   labels: new Map(),
   allowRestricted: [],
   rules: [],
+  pools: [],
   require: [],
   liftTaint: false,
   isEmpty: false,

@@ -1,9 +1,9 @@
 import * as v from 'valibot';
 import { messageOf } from '../model/errors.js';
-import type { RuleText } from '../rules/compile.js';
 import type { Config } from './config.js';
-import { isMapping, problemAt, valueAt, type Path, type Problem } from './problem.js';
-import { configSchema } from './schema.js';
+import { problemAt, type Path, type Problem } from './problem.js';
+import { placedRules, ruleProblems } from './rule-problems.js';
+import { configSchema, MAX_RULES } from './schema.js';
 import { readYaml } from './yaml.js';
 
 export const SEVERAL_DOCUMENTS = 'holds several YAML documents; keep one';
@@ -41,14 +41,31 @@ export async function checkConfig(document: unknown): Promise<Checked> {
       problemAt(path.map(({ key }) => key) as Path, message),
     );
     return {
-      problems: [...problems, ...(await ruleProblems(soundParts(result.output, problems)))],
+      problems: [...problems, ...(await ruleProblems(placedRules(result.output, problems)))],
     };
   }
-  const { probes, nfd, rules = [], require = [], ...rest } = result.output;
+  const { probes, nfd, pools = [], require = [], ...rest } = result.output;
+  const rules = placedRules(result.output, []);
+  const repeated = pools.findIndex(
+    ({ name }, index) => pools.findIndex((pool) => pool.name === name) < index,
+  );
+  if (repeated >= 0)
+    return {
+      problems: [problemAt(['pools', repeated, 'name'], 'an earlier pool has the same name')],
+    };
+  if (rules.length > MAX_RULES)
+    return { problems: [problemAt(['pools'], `there are more than ${MAX_RULES} rules in all`)] };
   const settings = {
     ...rest,
     disabledProbes: probes?.disable ?? [],
     require: require.flat(),
+    pools: pools.map((pool) => ({
+      name: pool.name,
+      selector: pool.selector,
+      labels: pool.labels ?? new Map<string, string>(),
+      require: pool.require?.flat() ?? [],
+      disabledProbes: pool.probes?.disable ?? [],
+    })),
     ...(nfd?.labels && { nfd: (await import('../nfd/mapping.js')).nfdMapping(nfd) }),
     ...(nfd?.objects && {
       nfdObjects: (await import('../nfd/objects/objects.js')).nfdObjects(nfd),
@@ -58,42 +75,9 @@ export async function checkConfig(document: unknown): Promise<Checked> {
   if (rules.length === 0) return { settings: { ...settings, rules: [] } };
   const { compileRules } = await import('../rules/compile.js');
   try {
-    return { settings: { ...settings, rules: compileRules(rules) } };
+    return { settings: { ...settings, rules: compileRules(rules.map(({ text }) => text)) } };
   } catch (error) {
     const problems = await ruleProblems(rules);
     return { problems: problems.length > 0 ? problems : [problemAt(['rules'], messageOf(error))] };
   }
-}
-
-/** The rules without their fields that have problems, so that the other fields are still compiled. */
-function soundParts(output: unknown, problems: readonly Problem[]): RuleText[] {
-  const rules = valueAt(output, ['rules']);
-  const faulty = new Set(problems.map(({ path }) => path.slice(0, 3).join('.')));
-  if (!Array.isArray(rules) || faulty.has('rules')) return [];
-  return rules.map((rule: unknown, index) => ({
-    name: `#${index}`,
-    ...Object.fromEntries(
-      Object.entries(isMapping(rule) ? rule : {}).filter(
-        ([field]) => !faulty.has(`rules.${index}.${field}`),
-      ),
-    ),
-  }));
-}
-
-async function ruleProblems(rules: readonly RuleText[]): Promise<Problem[]> {
-  if (rules.length === 0) return [];
-  const { mistakesIn } = await import('../rules/compile.js');
-  return mistakesIn(rules).map(({ index, path, expression, message }) => ({
-    path: ['rules', index, ...path],
-    message: `rules[${index}] (${rules[index]?.name}): ${message}`,
-    rest: restOf(expression, message),
-  }));
-}
-
-/** The expression from the position that the message names. */
-function restOf(expression: string | undefined, message: string): string | undefined {
-  const [, line, column] = /: line (\d+), column (\d+)/.exec(message) ?? [];
-  if (!line) return undefined;
-  const lines = expression?.split('\n').slice(Number(line) - 1);
-  return lines?.join('\n').slice(Number(column) - 1);
 }

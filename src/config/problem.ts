@@ -9,9 +9,14 @@ export interface Problem {
   rest?: string;
 }
 
-export function problemAt(path: Path, cause: string): Problem {
+/** As people write it, such as `rules[0].when`. */
+export function placeOf(path: Path): string {
   const place = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`)).join('');
-  return { path, message: place ? `${place.replace(/^\./, '')}: ${cause}` : cause };
+  return place.replace(/^\./, '');
+}
+
+export function problemAt(path: Path, cause: string): Problem {
+  return { path, message: path.length > 0 ? `${placeOf(path)}: ${cause}` : cause };
 }
 
 export function isMapping(value: unknown): value is Record<string, unknown> {

@@ -4,7 +4,8 @@ import { TAINT_EFFECTS } from '../model/taints.js';
 import { PROBES } from '../probes/list.js';
 import { checked, duration, flag, list, oneOf, parsed, section, textMap } from './fields.js';
 
-const MAX_RULES = 500;
+export const MAX_RULES = 500;
+const MAX_POOLS = 200;
 const MAX_TAINTS_OR_CONDITIONS = 32;
 const MAX_EXPRESSION_LENGTH = 16 * 1024;
 
@@ -92,30 +93,37 @@ const nfd = section({
   kernelOptions: [list(upperCase), "NFD's sources.kernel.configOpts"],
 });
 
+const selector = parsed(parseSelector);
+const probeName = oneOf(
+  'probe',
+  PROBES.map((probe) => probe.name),
+);
+const probes = section({ disable: [list(probeName), 'Sources to turn off'] });
+
+const pool = section(
+  {
+    name: [name, 'Names the pool in the status and in explain'],
+    selector: [selector, "A label selector in kubectl's notation"],
+    labels: [textMap('labels'), 'More fixed labels'],
+    rules: [list(rule, MAX_RULES), 'More rules'],
+    require: [list(selector), 'More requirements'],
+    probes: [probes, 'More probes to turn off'],
+  },
+  ['name', 'selector'],
+);
+
 export const configSchema = section({
   interval: [duration(100), 'How often to probe'],
   removalGrace: [duration(0), 'How long a fact must be gone before its label goes'],
-  probes: [
-    section({
-      disable: [
-        list(
-          oneOf(
-            'probe',
-            PROBES.map((probe) => probe.name),
-          ),
-        ),
-        'Sources to turn off',
-      ],
-    }),
-    'Which probes run',
-  ],
+  probes: [probes, 'Which probes run'],
   labels: [textMap('labels'), 'Fixed labels'],
   allowRestricted: [list(exactKey), 'Exact restricted keys to write all the same'],
   nodeClass: [nodeClass, 'Gives the label GROUP/lower-case-kind: NAME'],
   rules: [list(rule, MAX_RULES), 'Labels, taints and other entries that depend on facts'],
-  require: [
-    list(parsed(parseSelector)),
-    "Label selectors that the host's own results must satisfy",
+  require: [list(selector), "Label selectors that the host's own results must satisfy"],
+  pools: [
+    list(pool, MAX_POOLS),
+    'More settings for groups of Nodes. Each that matches applies, in order',
   ],
   nfd: [nfd, 'Standing in for Node Feature Discovery'],
   liftTaint: [flag, 'Remove the taint hostcaps.dev/not-ready once the requirements are met'],

@@ -93,9 +93,13 @@ export class Answers {
       : undecided.filter(
           (source) => !this.#expired.has(id) || source.unknown.named.has(id) || isLast(source),
         );
-    const source =
-      inTheWay.find(({ state }) => state === 'pending') ?? inTheWay.find(isLast) ?? inTheWay.at(-1);
-    if (source) return { state: 'unknown', source };
+    const source = inTheWay.find(isLast) ?? inTheWay.at(-1);
+    // An answer that is on its way may yet settle it.
+    if (source)
+      return {
+        state: 'unknown',
+        source: undecided.find(({ state }) => state === 'pending') ?? source,
+      };
     // The source that gave the last value keeps the credit, so that a restart changes no record.
     return winner ? { ...winner, source: undecided.find(isLast) ?? winner.source } : ABSENT;
   }

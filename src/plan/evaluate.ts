@@ -9,10 +9,19 @@ import { sourceNameOf } from '../rules/source.js';
 import { Answers, type LastKnown } from './answers.js';
 import { Changes, type Grace } from './changes.js';
 import { allSkipped, entryStatus, sourceStatus } from './findings.js';
-import { gateSource, holdsCondition, judgeGate } from './gate.js';
+import { judgeGate } from './gate.js';
 import { lastKnownValues } from './last-known.js';
 import { karpenterClass } from './node-class.js';
 import { OwnedNode, type Barrier, type IsRefused } from './ownership.js';
+import {
+  factsInPools,
+  judgePool,
+  poolSource,
+  poolSourceName,
+  withoutPools,
+  type Membership,
+} from './pools.js';
+import { RuleView } from './rule-view.js';
 import { runRules, type RuleRuns } from './run-rules.js';
 import { changesWithoutRoom, MAX_ENTRY_BYTES } from './size.js';
 import { backfillSource, configSource, hostSources, recordSources } from './sources.js';
@@ -49,6 +58,8 @@ export interface Plan {
   /** The keys that the gate asks about. */
   required: ReadonlySet<string>;
   nodeClass: NodeClass | undefined;
+  /** Whether the Node is in each pool. */
+  pools: readonly Membership[];
   /** Our entries that are absent. */
   leaving: ReadonlyMap<string, Grace>;
   /** Our entries that are unknown, and for each a source that cannot tell. */
@@ -108,26 +119,38 @@ function planWith(
   { memory, graceOf = () => 'over', ruleSteps = Infinity }: History,
 ): Plan {
   const lastKnown = lastKnownValues(node, memory?.lastKnown ?? new Map(), config.allowRestricted);
-
-  const answers = new Answers({
-    allowRestricted: config.allowRestricted,
-    lastKnown,
-    onNode: node.entries,
-    toCome: config.rules.map(sourceNameOf),
-  });
   const fromConfig = configSource(config);
-  answers.add([
-    ...hostSources(facts, config, node),
-    ...recordSources(node, lastKnown),
-    backfillSource(node),
-    fromConfig,
-  ]);
-  const rules = runRules(config.rules, answers, node, memory?.ruleRuns ?? [], ruleSteps);
-  const gate = judgeGate(config, answers, node);
-  if (gate)
+  const ruleRuns: RuleRuns[] = [];
+  let isComplete = true;
+
+  /** Asks each source in turn, but for the gate. */
+  const weigh = (readings: HostFacts, settings: Config, memberships: readonly Membership[]) => {
+    const answers = new Answers({
+      allowRestricted: config.allowRestricted,
+      lastKnown,
+      onNode: node.entries,
+      toCome: [...config.rules.map(sourceNameOf), ...config.pools.map(poolSourceName)],
+    });
     answers.add([
-      gateSource(gate, config, answers, holdsCondition(gate, config, answers, node, lastKnown)),
+      ...hostSources(readings, settings, node),
+      ...recordSources(node, lastKnown),
+      backfillSource(node),
+      fromConfig,
+      ...memberships.map(poolSource),
     ]);
+    const view = new RuleView(answers, node, config.rules);
+    const earlier = [...ruleRuns, ...(memory?.ruleRuns ?? [])];
+    const rules = runRules(settings.rules, view, earlier, ruleSteps, memberships);
+    ruleRuns.push(rules.runs);
+    isComplete &&= rules.isComplete;
+    return { answers, view };
+  };
+
+  const labels = config.pools.length > 0 && weigh(facts, withoutPools(config), []).view;
+  const pools = labels ? config.pools.map((pool) => judgePool(pool, labels)) : [];
+  const { answers } = weigh(factsInPools(facts, pools), config, pools);
+  const gate = judgeGate(config, pools, answers, node, lastKnown);
+  if (gate) answers.add([gate.source]);
 
   const planned = new Changes(answers, node, lastKnown, graceOf);
   const { changes, entries, published, leaving } = planned;
@@ -162,13 +185,14 @@ function planWith(
     ),
     isPaused: isPaused(node.entries),
     skipped,
-    gate,
-    required: new Set(config.require.map(({ key }) => key)),
+    gate: gate?.condition,
+    required: new Set(gate?.keys),
     nodeClass,
+    pools,
     leaving,
     held: planned.held,
-    isComplete: rules.isComplete,
+    isComplete,
     answers,
-    memory: { lastKnown: planned.lastKnown, entries, ruleRuns: [rules.runs] },
+    memory: { lastKnown: planned.lastKnown, entries, ruleRuns },
   };
 }

@@ -1,5 +1,5 @@
 // What a plan reports, apart from the entries that it writes.
-import { isLabelId, isOwnEntry, splitId } from '../model/entries.js';
+import { isInSpec, isLabelId, isOwnEntry, splitId } from '../model/entries.js';
 import { covers } from '../model/key-set.js';
 import { idOfSkipped, skip, sortSkipped, type Skipped } from '../model/skipped.js';
 import type { Source, SourceState } from '../model/source.js';
@@ -91,7 +91,7 @@ export function entryStatus(stored: Status, { published, leaving, held }: Change
   });
   // A value in our domains is recorded only from when it comes to be held, to keep the status small.
   const needsValue = (id: string, source: string) => {
-    if (!isOwnEntry(id)) return true;
+    if (!isOwnEntry(id) || isInSpec(id)) return true;
     const undecided = held.get(id);
     if (!undecided) return false;
     const wasHeld = stored.held.has(id) || (stored.states.get(source) ?? 'ok') !== 'ok';

@@ -14,6 +14,7 @@ import {
 } from '../model/source.js';
 import type { Answer, Answers, LastKnown } from './answers.js';
 import type { OwnedNode } from './ownership.js';
+import { poolSource, type Membership } from './pools.js';
 
 const MAX_MESSAGE_LENGTH = 1024;
 
@@ -26,16 +27,62 @@ const VERDICTS = {
   unknown: ['Unknown', 'CannotTell', 'No source can tell'],
 } as const;
 
-/** Undefined if the config has no gate. */
+interface Gate {
+  condition: Condition;
+  source: Source;
+  /** The keys that it asks about. */
+  keys: string[];
+}
+
+/** A requirement, and the source of its pool if the Node may or may not be in that. */
+type Asked = Requirement & { doubt?: Source };
+
+/** Undefined if the Node has no gate. */
 export function judgeGate(
   config: Config,
+  memberships: readonly Membership[],
   answers: Answers,
   node: OwnedNode,
-): Condition | undefined {
-  if (config.require.length === 0 && !config.liftTaint) return undefined;
-  const verdicts = config.require.map((requirement) => judge(requirement, answers, node));
+  lastKnown: LastKnown,
+): Gate | undefined {
+  const ofPools = memberships.flatMap((membership): readonly Asked[] => {
+    const { pool, isIn } = membership;
+    if (isIn !== undefined) return isIn ? pool.require : [];
+    const doubt = poolSource(membership);
+    return pool.require.map((requirement) => ({ ...requirement, doubt }));
+  });
+  const require: Asked[] = [...config.require, ...ofPools];
+  if (require.length === 0 && !config.liftTaint) return undefined;
+
+  const verdicts = require.map((requirement) => {
+    const verdict = judge(requirement, answers, node);
+    return verdict && requirement.doubt ? 'unknown' : verdict;
+  });
+  const condition = conditionOf(require, verdicts);
+  const isSure = require.some(({ doubt }) => !doubt);
+  const unknown = require.filter(({ key, doubt }, n) =>
+    doubt ? verdicts[n] : hostsAnswer(answers, key).state === 'unknown',
+  );
+  // Whether this Node has a gate at all may be what cannot be told.
+  const holds =
+    (!isSure && !config.liftTaint) || holdsCondition(condition, unknown, answers, node, lastKnown);
+  // With nothing required, the taint waits for every source to have its say.
+  const isOpen =
+    condition.status === 'True' &&
+    (isSure || answers.sources.every(({ state }) => state !== 'pending'));
+  return {
+    condition,
+    source: gateSource(condition, { liftTaint: config.liftTaint, isOpen, holds }),
+    keys: require.map(({ key }) => key),
+  };
+}
+
+function conditionOf(
+  require: readonly Requirement[],
+  verdicts: (keyof typeof VERDICTS | undefined)[],
+): Condition {
   for (const [verdict, [status, reason, intro]] of Object.entries(VERDICTS)) {
-    const texts = config.require.filter((_, n) => verdicts[n] === verdict).map(({ text }) => text);
+    const texts = require.filter((_, n) => verdicts[n] === verdict).map(({ text }) => text);
     const message = `${intro}: ${texts.join('; ')}`.slice(0, MAX_MESSAGE_LENGTH);
     if (texts.length > 0) return { status, reason, message };
   }
@@ -66,9 +113,9 @@ function judge(
  * Not knowing is no reason to shut an open gate, or to open a shut one. So the condition stays as it
  * was, for as long as the labels that are held on the Node bear it out.
  */
-export function holdsCondition(
+function holdsCondition(
   gate: Condition,
-  { require }: Config,
+  unknown: readonly Asked[],
   answers: Answers,
   node: OwnedNode,
   lastKnown: LastKnown,
@@ -76,14 +123,18 @@ export function holdsCondition(
   const stored = lastKnown.get(GATE_ID)?.value;
   if (stored === undefined) return false;
   const earlier = parseCondition(stored);
-  const unknown = require.filter(({ key }) => hostsAnswer(answers, key).state === 'unknown');
   // Not even the message may change just because the agent has restarted.
-  if (unknown.some(({ key }) => isPending(hostsAnswer(answers, key))))
+  if (
+    unknown.some(
+      ({ key, doubt }) => doubt?.state === 'pending' || isPending(hostsAnswer(answers, key)),
+    )
+  )
     return gate.status === 'Unknown' || gate.status === earlier.status;
   if (gate.status !== 'Unknown') return false;
 
   const unmet = unknown.filter((requirement) => {
-    const { key } = requirement;
+    const { key, doubt } = requirement;
+    if (doubt) return false;
     const held = lastKnown.get(key)?.value;
     // Another writer's label stands in for a value that we gave but did not need to write.
     const isTheirs = held === undefined ? !node.mayWrite(key) : node.obstacleTo(key, held);
@@ -96,24 +147,18 @@ export function holdsCondition(
 }
 
 /** Gives the condition, and lifts the start-up taint once the gate is open. */
-export function gateSource(
+function gateSource(
   gate: Condition,
-  config: Config,
-  answers: Answers,
-  holds: boolean,
+  { liftTaint, isOpen, holds }: Record<'liftTaint' | 'isOpen' | 'holds', boolean>,
 ): Source {
-  // With nothing required, the taint waits for every source to have its say.
-  const isReady =
-    gate.status === 'True' &&
-    (config.require.length > 0 || answers.sources.every(({ state }) => state !== 'pending'));
   return defineSource({
     name: CONFIG_SOURCE,
     kind: 'gate',
-    keys: keySet(config.liftTaint ? [GATE_ID, ...STARTUP_TAINT_IDS] : [GATE_ID]),
+    keys: keySet(liftTaint ? [GATE_ID, ...STARTUP_TAINT_IDS] : [GATE_ID]),
     state: holds ? 'unavailable' : 'ok',
     error: holds ? gate.message : undefined,
     offers: offersOf('condition', holds ? [] : [[GATE_CONDITION, conditionValue(gate)]]),
-    lifts: config.liftTaint && isReady ? STARTUP_TAINT_IDS : [],
+    lifts: liftTaint && isOpen ? STARTUP_TAINT_IDS : [],
     accountOf: () => ({ evidence: [gate.message] }),
   });
 }

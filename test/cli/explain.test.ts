@@ -74,3 +74,25 @@ test('a near miss suggests the right key', async (t) => {
     t.regex(stdout, /Did you mean hostcaps.dev\/kernel.level\?/);
   }
 });
+
+test('a key of a pool is explained by the pool, whether or not the host is in it', async (t) => {
+  const pools = ['amd64', 'arm64'].map((name) => ({
+    name,
+    selector: `hostcaps.dev/arch=${name}`,
+    labels: { [`${name}-label`]: 'x' },
+    rules: [{ name: 'r', labels: { [`${name}-rule`]: 'x' } }],
+  }));
+  const explained = async (key) =>
+    (await runProgram(t, { host: createHostTree(t), config: { pools }, args: ['explain', key] }))
+      .stdout;
+  for (const kind of ['label', 'rule']) {
+    t.regex(
+      await explained(`amd64-${kind}`),
+      /published[^]*in the pool amd64, by hostcaps.dev\/arch=amd64/,
+    );
+    t.regex(
+      await explained(`arm64-${kind}`),
+      /absent[^]*not in the pool arm64.*hostcaps.dev\/arch=arm64/,
+    );
+  }
+});

@@ -156,3 +156,52 @@ test('karpenter gets at most 80 labels, those named first, and a warning', async
   t.regex(stderr, /warning: Karpenter replaces a NodePool's nodes when its template changes/);
   t.notRegex((await exporting(t, ['kubelet'])).stderr, /Karpenter/);
 });
+
+test('taints are exported in the form of each target, and conditions are named as left out', async (t) => {
+  const taints = [
+    { key: 'example.com/gpu', value: 'true', effect: 'NoSchedule' },
+    { key: 'example.com/gpu', effect: 'NoExecute' },
+  ];
+  const config = { rules: [{ name: 'r', taints, conditions: [{ type: 'example.com/Sound' }] }] };
+  const form = (...args) =>
+    exporting(t, [...args, '--keys', 'example.com/,hostcaps.dev/arch'], { config });
+  const listed = 'example.com/gpu:NoExecute,example.com/gpu=true:NoSchedule';
+
+  const kubelet = await form('kubelet');
+  t.is(kubelet.stdout, `--node-labels=hostcaps.dev/arch=amd64\n--register-with-taints=${listed}\n`);
+  t.regex(kubelet.stderr, /left out condition:example.com\/Sound: no template/);
+  t.regex(kubelet.stderr, /never lifts it/);
+  t.deepEqual(
+    load((await form('karpenter')).stdout).spec.template.spec.taints,
+    taints.toReversed(),
+  );
+  const aws = await form('cluster-autoscaler');
+  t.regex(
+    aws.stdout,
+    /\nk8s.io\/cluster-autoscaler\/node-template\/taint\/example.com\/gpu=:NoExecute\n$/,
+  );
+  t.regex(aws.stderr, /left out taint:example.com\/gpu:NoSchedule: a tag holds one effect/);
+  t.regex(
+    (await form('cluster-autoscaler', '--provider', 'azure')).stdout,
+    /_taint_example.com_gpu=:NoExecute\n$/,
+  );
+  t.like(
+    load((await form('cluster-autoscaler', '--provider', 'cluster-api')).stdout).metadata
+      .annotations,
+    {
+      'capacity.cluster-autoscaler.kubernetes.io/taints': listed,
+    },
+  );
+
+  const snapshots = [];
+  for (const some of [taints, taints.slice(0, 1)]) {
+    const printed = await printJson(t, {
+      host: createHostTree(t),
+      config: { rules: [{ name: 'r', taints: some }] },
+    });
+    snapshots.push(temporaryFile(t, JSON.stringify(printed), `with-${some.length}`));
+  }
+  const shared = await exporting(t, ['kubelet', ...snapshots]);
+  t.regex(shared.stdout, /--register-with-taints=example.com\/gpu=true:NoSchedule\n$/);
+  t.regex(shared.stderr, /left out taint:example.com\/gpu:NoExecute: it differs/);
+});

@@ -13,6 +13,8 @@ const ROLE = 'node-role.kubernetes.io/gpu';
 const OPEN_KEYS = ['example.com/a', 'example.com/b', 'example.com/c', 'hostcaps.dev/mine'];
 const KEYS = [...OPEN_KEYS, ...OPEN_KEYS, 'local.hostcaps.dev/x', ZONE, GPU, ROLE];
 const RESOURCE = 'example.com/dongles';
+const TAINT = { key: 'example.com/t', effect: 'NoSchedule' };
+export const TAINT_ID = 'taint:example.com/t:NoSchedule';
 
 const key = fc.constantFrom(...KEYS);
 const value = fc.constantFrom('1', '2');
@@ -63,14 +65,30 @@ const rule = fc.record({
     fc.tuple(fc.constant(RESOURCE), fc.constantFrom('3', 'size(pci.devices) + 1')),
     1,
   ),
+  taints: some(
+    value.map((each) => ({ ...TAINT, value: each })),
+    1,
+  ),
+  conditions: some(fc.constant({ type: 'Sound' }), 1),
 });
 const requirement = fc
   .tuple(key, fc.constantFrom('KEY', '!KEY', 'KEY=1', 'KEY!=1'))
   .map(([each, form]) => form.replace('KEY', each));
 
+const rules = (maxLength) =>
+  fc.uniqueArray(rule, { maxLength, size: 'max', selector: ({ name }) => name });
+const pool = fc.record({
+  selector: requirement,
+  labels,
+  rules: rules(1),
+  require: some(requirement, 1),
+  disabledProbes: rarely(['os'], fc.constant([])),
+});
+
 const settings = fc.record({
   labels,
-  rules: fc.uniqueArray(rule, { maxLength: 4, size: 'max', selector: ({ name }) => name }),
+  rules: rules(4),
+  pools: some(pool, 2),
   require: some(requirement, 2),
   liftTaint: fc.boolean(),
   allowRestricted: some(fc.constant(ROLE), 1),
@@ -90,6 +108,7 @@ const host = fc.record({
 const edit = fc.oneof(
   fc.tuple(fc.constantFrom(...KEYS, BETA_ZONE), maybe(value), fc.record({ coOwn: fc.boolean() })),
   fc.constantFrom([`resource:${RESOURCE}`, '0'], [STARTUP_TAINT_IDS[0], '']),
+  fc.tuple(fc.constant(TAINT_ID), maybe(fc.constant('theirs'))),
 );
 
 /** Each step changes the host, the config or both, and other writers edit the Node. */
@@ -122,17 +141,33 @@ export function factsIn({ files, ...readings }) {
   return factsOf({ features: folder(sorted), ...readings });
 }
 
-export function configIn({ labels: fixed, rules, require, ...rest }) {
-  const texts = rules.map((each, index) => ({
-    ...each,
-    resources: new Map(each.resources),
-    when: each.when?.replaceAll('EARLIER', index > 0 ? `rules.${rules[index - 1].name}` : 'true'),
-  }));
+export function configIn({ rules: own, pools, ...rest }) {
+  const texts = [
+    ...textsOf(own),
+    ...pools.flatMap((each, index) =>
+      textsOf(each.rules.map((one) => ({ ...one, name: 'pooled', pool: `pool${index}` }))),
+    ),
+  ];
   return {
     ...DEFAULT_CONFIG,
-    ...rest,
-    labels: new Map(fixed),
+    ...parsed(rest),
     rules: compileRules(texts),
-    require: require.flatMap(parseSelector),
+    pools: pools.map((each, index) => ({
+      ...parsed(each),
+      name: `pool${index}`,
+      selector: parseSelector(each.selector),
+    })),
   };
+}
+
+function parsed({ labels: fixed, require, ...rest }) {
+  return { ...rest, labels: new Map(fixed), require: require.flatMap(parseSelector) };
+}
+
+function textsOf(list) {
+  return list.map((each, index) => ({
+    ...each,
+    resources: new Map(each.resources),
+    when: each.when?.replaceAll('EARLIER', index > 0 ? `rules.${list[index - 1].name}` : 'true'),
+  }));
 }

@@ -8,7 +8,7 @@ import { evaluate } from '../../src/plan/evaluate.js';
 import { applied, edited, wouldWrite } from '../helpers/model-node.js';
 import { EMPTY_CONFIG, FAILED, PENDING, UNAVAILABLE, UNREADABLE } from '../helpers/planning.js';
 import { holds } from '../helpers/properties.js';
-import { configIn, factsIn, history } from '../helpers/worlds.js';
+import { configIn, factsIn, history, TAINT_ID } from '../helpers/worlds.js';
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 600);
 
@@ -19,7 +19,10 @@ function* runsOf(steps) {
     const [facts, config] = [factsIn(step.host), configIn(step.settings)];
     const before = step.edits.reduce((node, edit) => edited(node, ...edit), last);
     const plan = evaluate(facts, config, before);
-    const after = applied(before, plan);
+    const written = applied(before, plan);
+    // The writer plans once more after it has changed a taint, to put the record right.
+    const hasChangedTaint = plan.changes.some(({ id }) => id === TAINT_ID);
+    const after = hasChangedTaint ? applied(written, evaluate(facts, config, written)) : written;
     yield { ...step, facts, config, last, before, plan, after };
     last = after;
   }
@@ -40,10 +43,14 @@ const BLINDINGS = {
     const files = { ...host.files, [n % 2 ? 'a' : 'b']: UNREADABLE };
     return [factsIn({ ...host, files }), config, before];
   },
-  'the config': ({ facts, config, before }) => {
+  'the config': ({ facts, config, before, after }) => {
     // Only the status can say which probes an empty config had turned off.
-    const wasOff = JSON.parse(before.status).sources.pci.state === 'disabled';
-    fc.pre(wasOff === config.disabledProbes.includes('pci'));
+    const off = ({ status }) =>
+      ['pci', 'os'].filter((name) => JSON.parse(status).sources[name].state === 'disabled').join();
+    fc.pre(
+      off(before) === off(after) &&
+        !config.pools.some(({ disabledProbes }) => disabledProbes.length > 0 && off(after) === ''),
+    );
     return [facts, EMPTY_CONFIG, before];
   },
   'the status annotation': ({ facts, config, before }, n) => {
@@ -155,7 +162,8 @@ test("outside our domains another writer's entry never changes, and only what we
   atEachStep(t, ({ before, after }) => {
     for (const [id, managers] of before.managers) {
       const isZeroed = id.startsWith('resource:') && before.entries.get(id) === '0';
-      if (managers.includes('other') && !isOwnEntry(id) && !isZeroed)
+      const isTheirs = managers.includes('other') || before.entries.get(id) === 'theirs';
+      if (isTheirs && !isOwnEntry(id) && !isZeroed)
         assert.equal(after.entries.get(id), before.entries.get(id), id);
       if (!after.entries.has(id) && !STARTUP_TAINT_IDS.includes(id))
         assert.ok(Object.values(JSON.parse(before.status).keys).flat().includes(id), id);

@@ -12,7 +12,7 @@ import {
 import { findDependents } from '../../kube/dependents.js';
 import { livePods } from '../../kube/workloads.js';
 import { NodeClient } from '../../kube/node-client.js';
-import { isPaused, STATUS_ID } from '../../model/entries.js';
+import { isInSpec, isPaused, STATUS_ID } from '../../model/entries.js';
 import { compareText } from '../../model/collections.js';
 import { sleep } from '../../host/clock.js';
 import { OwnedNode } from '../../plan/ownership.js';
@@ -70,14 +70,18 @@ async function pruneNode(fleet: Fleet, { view }: FleetNode, dryRun: boolean | un
   const removed = ids.map((id) => ({ id, value: view.entries.get(id) }));
   if (view.status !== undefined) removed.push({ id: STATUS_ID, value: '...' });
   if (!dryRun && removed.length > 0) {
-    // Letting go of a label that NFD lists but does not manage would remove it.
+    const client = new NodeClient(fleet.connection, view.name);
+    // First, because only the status annotation shows that they are ours.
+    const taints = ids.filter(isInSpec).map((id) => ({ id, to: undefined }));
+    const current = taints.length > 0 ? await client.editSpec(view, taints) : view;
+    // Letting go of an ignored key, or of one that NFD lists but does not manage, would remove it.
     const kept = [...view.entries].filter(([id]) => !owned.mayWrite(id) && owned.isPrunable(id));
     const write = {
       entries: new Map(kept),
       evictions: removed.map(({ id }) => id),
       status: undefined,
     };
-    await new NodeClient(fleet.connection, view.name).write(view, write);
+    await client.write(current, write);
   }
   return { name: view.name, paused: isPaused(view.entries), removed };
 }

@@ -1,12 +1,16 @@
 // Where a command that runs once gets its facts. Each waits for every probe, however slow.
+import { isDeepStrictEqual } from 'node:util';
 import type { NodeView } from '../../kube/node-view.js';
 import { UsageError } from '../../model/errors.js';
 import { EMPTY_NODE, UNKNOWN_NODE } from '../../model/node.js';
 import { evaluate, type Plan } from '../../plan/evaluate.js';
 import { nodeContextFor } from '../../plan/node-context.js';
-import { probesToRead } from '../../plan/probing.js';
-import { readHost, type HostRequest } from '../../probes/read-host.js';
-import type { HostFacts } from '../../probes/reading.js';
+import type { Membership } from '../../plan/pools.js';
+import { configInPools, probesToRead } from '../../plan/probing.js';
+import type { Demand } from '../../probes/demand.js';
+import type { Probe } from '../../probes/probe.js';
+import { readHost, type HostRequest, type ProbeJob } from '../../probes/read-host.js';
+import type { HostFacts, Reading } from '../../probes/reading.js';
 import type { Settings } from './settings.js';
 
 export interface FactOptions {
@@ -24,9 +28,9 @@ export function requireLinux(): void {
   );
 }
 
-/** Probes that do not ask the Node run while it is still being fetched. */
+/** Probes that do not depend on the cluster run while it is still being asked. */
 export async function readThisHost(
-  { config, probing }: Settings,
+  { config, probing, nodeName: name }: Settings,
   node: Promise<NodeView | undefined> | undefined,
   { allFacts, withEvidence, fromCluster }: FactOptions = {},
 ): Promise<HostFacts> {
@@ -39,11 +43,25 @@ export async function readThisHost(
       return view && nodeContextFor(probe, view);
     },
   };
-  const objects: HostFacts = (await fromCluster) ?? new Map();
-  return new Map([
-    ...objects,
-    ...(await readHost(probesToRead(config, objects, allFacts), request)),
-  ]);
+  const facts = new Map<string, Reading>();
+  const done = new Map<Probe, Demand>();
+  const isNew = ({ probe, demand }: ProbeJob) => !isDeepStrictEqual(done.get(probe), demand);
+  const readWhatIsLacking = async (pools?: readonly Membership[]) => {
+    const wanted = probesToRead(configInPools(config, facts, pools), facts, allFacts);
+    const names = wanted.filter(isNew).map(({ probe }) => probe.name);
+    const jobs = wanted.filter(({ probe }) =>
+      [probe.name, ...(probe.needs ?? [])].some((each) => names.includes(each)),
+    );
+    for (const { probe, demand } of jobs) done.set(probe, demand);
+    for (const [probe, reading] of await readHost(jobs, request, facts)) facts.set(probe, reading);
+  };
+
+  const [objects] = await Promise.all([fromCluster, readWhatIsLacking()]);
+  for (const [source, reading] of objects ?? []) facts.set(source, reading);
+  if (objects) await readWhatIsLacking();
+  if (config.pools.length > 0)
+    await readWhatIsLacking(evaluate(facts, config, (await node) ?? { ...EMPTY_NODE, name }).pools);
+  return facts;
 }
 
 /** Plans this host for an empty Node, or a snapshot's host for a Node that nothing is known of. */

@@ -1,5 +1,6 @@
 import { entryId, taintIds } from '../../../model/entries.js';
 import { KINDS } from '../../../model/entry-kinds.js';
+import { IGNORE_ANNOTATION } from '../../../model/keys.js';
 
 export interface Explanation {
   /** `this host`, or `Node NAME`. */
@@ -19,6 +20,10 @@ export type Explained = [Explanation, known: string[]];
 export type Verdict = Omit<Explanation, 'on' | 'managers'>;
 
 export const LEAVING = 'its fact has gone; it follows after removalGrace';
+export const IGNORED: Verdict = {
+  decision: 'ignored',
+  detail: `the Node's annotation ${IGNORE_ANNOTATION} lists it, so the agent neither sets nor removes it`,
+};
 export const SOMEONE_ELSES: Verdict = {
   decision: "someone else's",
   detail: 'hostcaps did not publish it, and leaves it alone',

@@ -5,7 +5,8 @@ import type { NodeState } from '../../../model/node.js';
 import { idOfSkipped } from '../../../model/skipped.js';
 import type { Source } from '../../../model/source.js';
 import type { Plan } from '../../../plan/evaluate.js';
-import { idOfKey, LEAVING, SOMEONE_ELSES, type Verdict } from './explanation.js';
+import { OwnedNode } from '../../../plan/ownership.js';
+import { idOfKey, IGNORED, LEAVING, SOMEONE_ELSES, type Verdict } from './explanation.js';
 
 export function idInPlan(key: string, { answers, skipped }: Plan, node: NodeState): string {
   const mentioned = new Set([
@@ -37,6 +38,10 @@ export function verdictOf(id: string, plan: Plan, node: NodeState | undefined): 
   });
 
   const winner = answer.state === 'present' ? answer : undefined;
+  if (node && new OwnedNode(node).isIgnored(id)) {
+    const evidence = winner ? [`${winner.source.name} would give ${winner.value}`] : [];
+    return from(undefined, { ...IGNORED, evidence });
+  }
   // A lesser source's skipped offer is not the reason while another source has the say.
   const skip = skips.find(
     ({ source }) => answer.state === 'absent' || source === answer.source.name,

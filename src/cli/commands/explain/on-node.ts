@@ -9,7 +9,14 @@ import { keysOf } from '../../../probes/labels.js';
 import { PROBES } from '../../../probes/list.js';
 import type { CommandOptions } from '../../inputs/command.js';
 import { openFleet } from '../../inputs/open-fleet.js';
-import { idOfKey, LEAVING, SOMEONE_ELSES, type Explained, type Verdict } from './explanation.js';
+import {
+  idOfKey,
+  IGNORED,
+  LEAVING,
+  SOMEONE_ELSES,
+  type Explained,
+  type Verdict,
+} from './explanation.js';
 
 const ASK_THE_HOST = 'run explain on the node to see why';
 
@@ -33,6 +40,7 @@ export async function explainOnNode(key: string, options: CommandOptions): Promi
 }
 
 function verdictOf(id: string, node: OwnedNode): Verdict {
+  if (node.isIgnored(id)) return IGNORED;
   const { status } = node;
   const isOurs = node.published.has(id);
   const skip = status.skipped.find(

@@ -3,8 +3,10 @@ import { loadSettings } from '../../inputs/settings.js';
 import { loadSnapshot } from '../../inputs/snapshot.js';
 import { UsageError } from '../../../model/errors.js';
 import { compareText, groupBy, sortedObject } from '../../../model/collections.js';
-import { ofKind } from '../../../model/entries.js';
-import { keyProblem, valueProblem } from '../../../model/syntax.js';
+import { entryId, ofKind, splitId, taintsIn } from '../../../model/entries.js';
+import { ENTRY_KINDS } from '../../../model/entry-kinds.js';
+import { GATE_CONDITION } from '../../../model/keys.js';
+import { taintKey, toTaint } from '../../../model/taints.js';
 import type { Command, CommandOptions } from '../../inputs/command.js';
 import { pinFinder, type Host } from './pinning.js';
 import { TARGETS, type Target } from './targets.js';
@@ -20,6 +22,9 @@ const BY_NEED = [
   /./,
 ];
 
+const TAINTS_STAY =
+  "a taint that a node starts with is not the agent's, so the agent never lifts it; leave out any that should come and go, with --keys";
+
 export const exportLabels: Command = async (options, [name = '', ...files]) => {
   const target: Target =
     TARGETS[
@@ -34,34 +39,49 @@ export const exportLabels: Command = async (options, [name = '', ...files]) => {
   // Only what all hosts share is exported, so any one of them shows what would pin the pool.
   const pinOf = hosts[0] && pinFinder(hosts[0]);
   const isNamed = (key: string) => options.keys?.includes(key) ?? false;
-  const need = (key: string) =>
-    isNamed(key) ? -1 : BY_NEED.findIndex((pattern) => pattern.test(key));
-  const keys = [...new Set(hosts.flatMap(({ labels }) => [...labels.keys()]))]
-    .filter((key) => options.keys?.some((prefix) => key.startsWith(prefix)) ?? true)
+  const need = (id: string) => {
+    // Without its taints, an autoscaler grows a pool for pods that can never run there.
+    if (splitId(id).kind === 'taint') return -2;
+    return isNamed(id) ? -1 : BY_NEED.findIndex((pattern) => pattern.test(id));
+  };
+  const ids = [...new Set(hosts.flatMap(({ entries }) => [...entries.keys()]))]
+    .filter(
+      (id) =>
+        ['label', 'taint', 'condition'].includes(splitId(id).kind) &&
+        splitId(id).key !== GATE_CONDITION,
+    )
+    .filter((id) => options.keys?.some((prefix) => splitId(id).key.startsWith(prefix)) ?? true)
     .toSorted((a, b) => need(a) - need(b) || compareText(a, b));
-  for (const key of keys) {
-    const value = hosts[0]?.labels.get(key) ?? '';
-    const pin = !isNamed(key) && pinOf?.(key);
+  for (const id of ids) {
+    const { kind, key } = splitId(id);
+    const value = hosts[0]?.entries.get(id) ?? '';
+    const pin = kind === 'label' && !isNamed(key) && pinOf?.(key);
     const reason =
-      difference(key, hosts) ||
-      (keyProblem(key) ?? valueProblem(value)) ||
-      target.refusal?.(key) ||
+      (kind === 'condition' && 'no template takes a condition') ||
+      difference(id, hosts) ||
+      ENTRY_KINDS[kind].problem(key, value) ||
+      (kind === 'label'
+        ? target.refusal?.(key)
+        : target.taintRefusal?.(toTaint(key), taintsIn(common))) ||
       (pin && `it would pin the pool to one ${pin}; to keep it, give the whole key in --keys`) ||
       (common.length === target.limit &&
         `the target takes ${target.limit} labels; choose with --keys`);
-    if (reason) omitted.push({ key, reason });
-    else common.push([key, value]);
+    if (reason) omitted.push({ key: id, reason });
+    else common.push([id, value]);
   }
 
-  const labels = sortedObject(common);
-  await show(options, { labels, omitted }, () => target.render(Object.entries(labels)));
+  const [labels, taints] = [sortedObject(ofKind(common, 'label')), taintsIn(common)];
+  await show(options, { labels, taints, omitted }, () =>
+    target.render(Object.entries(labels), taints),
+  );
   for (const { key, reason } of omitted) warn(`left out ${key}: ${reason}`);
-  for (const warning of target.warnings ?? []) warn(`warning: ${warning}`);
+  for (const warning of [...(target.warnings ?? []), ...(taints.length > 0 ? [TAINTS_STAY] : [])])
+    warn(`warning: ${warning}`);
   return 0;
 };
 
-function difference(key: string, hosts: readonly Host[]): string | false {
-  const groups = groupBy(hosts, ({ labels }) => labels.get(key) ?? '(missing)');
+function difference(id: string, hosts: readonly Host[]): string | false {
+  const groups = groupBy(hosts, ({ entries }) => entries.get(id) ?? '(missing)');
   const described = [...groups]
     .slice(0, 3)
     .map(([value, group]) => `${value} on ${abridged(group.map(({ name }) => name))}`);
@@ -74,10 +94,13 @@ async function findHosts(options: CommandOptions, files: string[]): Promise<Host
   if (fromCluster) return (await import('./published-labels.js')).publishedLabels(options);
   if (files.length > 0)
     return files.map((name) => {
-      const { labels, facts } = loadSnapshot(name);
-      return { name, labels, cloud: facts.get('cloud')?.facts };
+      const { labels, taints, facts } = loadSnapshot(name);
+      const entries = new Map(labels);
+      for (const { key, value = '', effect } of taints)
+        entries.set(entryId('taint', taintKey(key, effect)), value);
+      return { name, entries, cloud: facts.get('cloud')?.facts };
     });
   const { entries, sources } = await planWithoutNode(await loadSettings(options), undefined);
   const cloud = sources.find(({ name }) => name === 'cloud')?.facts;
-  return [{ name: 'this host', labels: new Map(ofKind(entries, 'label')), cloud }];
+  return [{ name: 'this host', entries, cloud }];
 }

@@ -1,11 +1,11 @@
 // The labels that would tie a whole pool to where one host happens to run, or to how it was bought.
-import type { Labels } from '../../../model/entries.js';
+import { isLabelId, type Entries, type Labels } from '../../../model/entries.js';
 import { toLabelValue } from '../../../model/syntax.js';
 
 export interface Host {
   name: string;
-  /** What there is to export. */
-  labels: Labels;
+  /** What the agent gives it. */
+  entries: Entries;
   /** All that is known of it, with other writers' labels. */
   allLabels?: Labels;
   /** The facts of the source `cloud`. */
@@ -31,11 +31,11 @@ const PINS = [
 
 /** What a key would pin the pool to, if anything. */
 export function pinFinder({
-  labels,
+  entries: labels,
   allLabels = labels,
   cloud = {},
 }: Host): (key: string) => string | undefined {
-  const known = [...allLabels];
+  const known = [...allLabels].filter(([id]) => isLabelId(id));
   const copies = new Map<string, string>();
   for (const { what, facts, name } of PINS) {
     const values = [
