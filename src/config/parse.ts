@@ -57,14 +57,14 @@ export async function checkConfig(document: unknown): Promise<Checked> {
     return { problems: [problemAt(['pools'], `there are more than ${MAX_RULES} rules in all`)] };
   const settings = {
     ...rest,
-    disabledProbes: probes?.disable ?? [],
+    disabledProbes: disabledBy(probes),
     require: require.flat(),
     pools: pools.map((pool) => ({
       name: pool.name,
       selector: pool.selector,
       labels: pool.labels ?? new Map<string, string>(),
       require: pool.require?.flat() ?? [],
-      disabledProbes: pool.probes?.disable ?? [],
+      disabledProbes: disabledBy(pool.probes),
     })),
     ...(nfd?.labels && { nfd: (await import('../nfd/mapping.js')).nfdMapping(nfd) }),
     ...(nfd?.objects && {
@@ -80,4 +80,9 @@ export async function checkConfig(document: unknown): Promise<Checked> {
     const problems = await ruleProblems(rules);
     return { problems: problems.length > 0 ? problems : [problemAt(['rules'], messageOf(error))] };
   }
+}
+
+/** GPUs are found among the PCI devices, so their labels go with those. */
+function disabledBy({ disable = [] }: { disable?: string[] } = {}): string[] {
+  return disable.includes('pci') ? [...disable, 'gpu'] : disable;
 }

@@ -43,6 +43,7 @@ export function toNodeView(node: V1Node): NodeView {
         manager === FIELD_MANAGER && (fieldsV1 as ManagedFields)?.['f:spec']?.['f:taints'],
     ),
     conditions: addedConditions(node),
+    capacity: status?.capacity ?? {},
     taints: spec?.taints ?? [],
     ids: { machine: [status?.nodeInfo?.machineID ?? ''], boot: [status?.nodeInfo?.bootID ?? ''] },
     kubelet: {

@@ -17,10 +17,11 @@ export type Kind = 'label' | 'annotation' | 'resource' | 'condition' | 'taint';
 
 type Pairs = [key: string, value: string][];
 
-/** The lists that a write has to see as they are on the Node. */
+/** What a write has to see as it is on the Node. */
 export interface NodeLists {
   conditions: readonly V1NodeCondition[];
   taints: readonly V1Taint[];
+  capacity: Readonly<Record<string, string>>;
 }
 
 export interface Condition {
@@ -102,6 +103,14 @@ export const ENTRY_KINDS: Record<Kind, AppliedKind | PatchedKind> = {
       resourceNameProblem(key) ??
       (wholeQuantity(value) ? undefined : 'the amount must be a whole number, and not negative'),
     normalise: inDigits,
+    // To the server another spelling is a change, which would take a shared resource from its writer.
+    write: (entries, { capacity }) =>
+      Object.fromEntries(
+        entries.map(([key, value]) => [
+          key,
+          inDigits(capacity[key] ?? '') === value ? capacity[key] : value,
+        ]),
+      ),
     read: ({ status }) =>
       Object.entries(status?.capacity ?? {}).map(([key, value]) => [key, inDigits(value)]),
     // A kubelet that registers again sets every extended resource to zero, whoever made it.

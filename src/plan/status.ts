@@ -98,8 +98,13 @@ export function parseStatus(text: string | undefined): Status {
   const published = entriesOf(stored.get('keys')).flatMap(([source, keys]) =>
     itemsOf(keys, isShortText).map((key) => [key, { source, value: values.get(key) }] as const),
   );
+  const states = new Map(
+    entriesOf(stored.get('sources'), hasState).map(([name, s]) => [name, s.state]),
+  );
+  const implied = impliedGpuState(states);
+  if (implied && !states.has('gpu')) states.set('gpu', implied);
   return {
-    states: new Map(entriesOf(stored.get('sources'), hasState).map(([name, s]) => [name, s.state])),
+    states,
     via: new Map(entriesOf(stored.get('via'), isShortText)),
     published: new Map(published),
     nodeClass: itemsOf([stored.get('nodeClass')], isNodeClass)[0],
@@ -121,10 +126,18 @@ export function statusProblem(
   return version === VERSION && entriesOf(sources, hasState).length > 0 ? undefined : 'damaged';
 }
 
+/** `gpu` is listed only if it does not just follow `pci`, so that an upgrade changes no status. */
+function impliedGpuState(states: Status['states']): SourceState | undefined {
+  const pci = states.get('pci');
+  return pci === 'failed' ? 'unavailable' : pci;
+}
+
 /** Rules and files are many, so only those in trouble are listed. */
 function listedStates({ states }: Status) {
   const isChild = ([name]: [string, SourceState]) => headingOf(name) !== name;
-  const sorted = [...states].toSorted(([a], [b]) => compareText(a, b));
+  const sorted = [...states]
+    .filter(([name, state]) => name !== 'gpu' || state !== impliedGpuState(states))
+    .toSorted(([a], [b]) => compareText(a, b));
   const troubled = sorted.filter((entry) => isChild(entry) && entry[1] !== 'ok');
   return [...sorted.filter((entry) => !isChild(entry)), ...troubled.slice(0, MAX_LISTED_CHILDREN)];
 }

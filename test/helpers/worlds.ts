@@ -8,7 +8,7 @@ import { distro, FAILED, factsOf, folder, gpus, inZone, UNREADABLE } from './pla
 
 export const ZONE = 'topology.kubernetes.io/zone';
 const BETA_ZONE = 'failure-domain.beta.kubernetes.io/zone';
-const GPU = 'gpu.hostcaps.dev/nvidia';
+const GPU = 'pci.hostcaps.dev/0302_10de';
 const ROLE = 'node-role.kubernetes.io/gpu';
 const OPEN_KEYS = ['example.com/a', 'example.com/b', 'example.com/c', 'hostcaps.dev/mine'];
 const KEYS = [...OPEN_KEYS, ...OPEN_KEYS, 'local.hostcaps.dev/x', ZONE, GPU, ROLE];

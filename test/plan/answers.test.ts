@@ -18,7 +18,7 @@ import {
 } from '../helpers/planning.js';
 
 const OS = 'hostcaps.dev/os.id';
-const GPU = 'gpu.hostcaps.dev/nvidia';
+const GPU = 'pci.hostcaps.dev/0302_10de';
 const ZONE = 'topology.kubernetes.io/zone';
 const BETA_ZONE = 'failure-domain.beta.kubernetes.io/zone';
 const TIER = 'example.com/tier';
@@ -321,7 +321,7 @@ test('a skipped key that the status had to alter stays on record while its rule 
 test('a record with no value goes with its label, even while the source cannot tell', async (t) => {
   const { plan, settle } = await planner();
   const node = settle({ pci: gpus(1) });
-  const isRecorded = (on) => statusOf(plan({ pci: FAILED }, on)).keys.pci.includes(GPU);
+  const isRecorded = (on) => (statusOf(plan({ pci: FAILED }, on)).keys.pci ?? []).includes(GPU);
   t.deepEqual([isRecorded(node), isRecorded(edited(node, GPU, undefined))], [true, false]);
 });
 

@@ -4,7 +4,7 @@ import { EMPTY_NODE } from '../../src/model/node.js';
 import { edited } from '../helpers/model-node.js';
 import { FAILED, folder, gpus, inZone, PENDING, planner } from '../helpers/planning.js';
 
-const GPU = 'gpu.hostcaps.dev/nvidia';
+const GPU = 'pci.hostcaps.dev/0302_10de';
 const ZONE = 'topology.kubernetes.io/zone';
 const [TAINT_ID] = STARTUP_TAINT_IDS;
 const TAINTED = edited(EMPTY_NODE, TAINT_ID, '');

@@ -4,7 +4,7 @@ import { applied, edited, wouldWrite } from '../helpers/model-node.js';
 import { FAILED, gpus, planner, reasonsIn } from '../helpers/planning.js';
 
 const RACK = 'example.com/rack';
-const GPU = 'gpu.hostcaps.dev/nvidia';
+const GPU = 'pci.hostcaps.dev/0302_10de';
 const withRack = (value) => planner({ labels: { [RACK]: value } });
 const managedBy = (node, ...names) => ({
   ...node,

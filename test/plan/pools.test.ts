@@ -5,7 +5,7 @@ import { configInPools, probesToRead } from '../../src/plan/probing.js';
 import { edited, wouldWrite } from '../helpers/model-node.js';
 import { configOf, FAILED, gpus, PENDING, planner, stateOf } from '../helpers/planning.js';
 
-const GPU = 'gpu.hostcaps.dev/nvidia';
+const GPU = 'pci.hostcaps.dev/0302_10de';
 const OS = 'hostcaps.dev/os.id';
 const TAINT = 'taint:example.com/gpu:NoSchedule';
 const inPool = (name, node = EMPTY_NODE) => edited(node, 'pool', name);

@@ -38,8 +38,6 @@ export function underFlags(config: Config, { cloud }: Options): Config {
   const disabledProbes = config.disabledProbes.filter(
     (name) => name !== 'cloud' || cloud === 'auto',
   );
-  // GPUs are found among the PCI devices, so their labels go with those.
-  if (disabledProbes.includes('pci')) disabledProbes.push('gpu');
   return {
     ...config,
     disabledProbes: cloud === 'none' ? [...disabledProbes, 'cloud'] : disabledProbes,
