@@ -12,6 +12,7 @@ import {
   appendedItem,
   childrenOf,
   isBind,
+  isMethodCall,
   isName,
   operandsOf,
   textOf,
@@ -39,6 +40,8 @@ export interface Analysis {
 }
 
 const TYPE_NAMES = new Set('int uint double bool string bytes list map type null_type'.split(' '));
+const ONLY_BY_NAME =
+  'sysctl can only be asked for a full name, as in sysctl["net.ipv4.ip_forward"]';
 const ACCESSES = ['@at', '@maybe', '@has', '@in'];
 const same = (shape: Shape) => shape;
 /** These look at nothing inside their first operand, and give what is known of the result. */
@@ -103,7 +106,7 @@ class Analyser {
     if (!expr) return {};
     const shape = this.#visit(expr, scope);
     if (shape.place?.path === `${SYSCTLS.source}.${SYSCTLS.name}`)
-      throw this.#parsed.errorAt(expr, 'sysctl can only be asked for a name, as in sysctl["NAME"]');
+      throw this.#parsed.errorAt(expr, ONLY_BY_NAME);
     if (shape.place?.kind !== 'source') return shape;
     this.#found.reads.set(expr, { source: shape.place.path });
     this.#useWhole(shape);
@@ -150,7 +153,9 @@ class Analyser {
 
     const shapes = operands.map((operand) => this.#value(operand, scope));
     const [first = {}, ...rest] = shapes;
-    if (name === 'pathExists' && a && !b) {
+    if (name === 'pathExists') {
+      if (!a || b || isMethodCall(expr))
+        throw this.#parsed.errorAt(expr, 'pathExists takes one path, as in pathExists("/opt")');
       this.#nameEntries(expr, { ...PATHS, key: a }, first.texts, 'the path', requireHostPath);
       return {};
     }
@@ -216,6 +221,9 @@ class Analyser {
     takesValue: boolean,
   ): Shape {
     const fact = operandsOf(container, '@maybe') ? undefined : this.#found.reads.get(container);
+    // sysctl.net.ipv4.ip_forward would look for a sysctl called net.
+    if (fact?.source === SYSCTLS.source && texts?.some((text) => /^\w+$/.test(text)))
+      throw this.#parsed.errorAt(expr, ONLY_BY_NAME);
     if (fact?.source === SYSCTLS.source)
       this.#nameEntries(expr, { ...fact, key }, texts, "a sysctl's name", sysctlFile);
     else if (fact?.source === 'node') this.#found.reads.set(expr, { ...fact, key });

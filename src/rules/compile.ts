@@ -20,9 +20,10 @@ import { rewrite } from './rewrite.js';
 import type { Rule } from './rule.js';
 import { runRule } from './run.js';
 import type { Expr } from './syntax-tree.js';
-import { vocabulary } from './vocabulary.js';
+import { PATHS, SYSCTLS, vocabulary } from './vocabulary.js';
 
 const MAX_LENGTH_OF_ALL = 128 * 1024;
+const MAX_NAMES_OF_ALL = 1000;
 // Anything that starts and ends so is an amount such as 2 or 1.5Gi, valid or not.
 const FIXED_AMOUNT = /^[+-]?[\d.]+[a-z]{0,2}$/i;
 const SAME_NAME = 'an earlier rule has the same name';
@@ -44,7 +45,7 @@ export function compileRules(texts: readonly RuleText[]): Rule[] {
   const length = texts.flatMap(expressionsOf).reduce((sum, text) => sum + text.length, 0);
   if (length > MAX_LENGTH_OF_ALL)
     throw new Error('rules: the expressions are longer than 128 KiB in all');
-  return texts.map((text, index) => {
+  const rules = texts.map((text, index) => {
     try {
       const earlier = namesBefore(texts, index);
       if (earlier.includes(text.name)) throw new Error(SAME_NAME);
@@ -55,6 +56,14 @@ export function compileRules(texts: readonly RuleText[]): Rule[] {
       throw new Error(`rules[${index}] (${text.name}): ${messageOf(error)}`, { cause: error });
     }
   });
+  const named = rules.flatMap(({ reads }) => [...reads].filter(isProbedByName));
+  if (new Set(named).size > MAX_NAMES_OF_ALL)
+    throw new Error(`rules: they name more than ${MAX_NAMES_OF_ALL} sysctls and paths`);
+  return rules;
+}
+
+function isProbedByName(path: string): boolean {
+  return [SYSCTLS, PATHS].some(({ source, name }) => path.startsWith(`${source}.${name}.`));
 }
 
 /** A pool's rule comes after the config's own rules, and sees those of no other pool. */

@@ -27,6 +27,10 @@ export function operandsOf(expr: Expr | undefined, name: string): Expr[] | undef
   return target ? [target, ...args] : args;
 }
 
+export function isMethodCall({ exprKind: { case: kind, value } }: Expr): boolean {
+  return kind === 'callExpr' && value.target !== undefined;
+}
+
 export function childrenOf({ exprKind: { case: kind, value } }: Expr): Expr[] {
   const children = (): (Expr | undefined)[] => {
     switch (kind) {

@@ -110,20 +110,84 @@ test('starts before the kubelet has credentials, then labels the Node with them'
   t.true((await fetch('http://127.0.0.1:9753/readyz')).ok);
 });
 
-test('its sandbox changes no label and no fact', async (t) => {
+/** Runs --print under the shipped unit's settings, as print.service. */
+async function printUnderUnit(flags = '') {
   const settings = shipped('hostcaps.service').replace(
     /^(Type|Restart|ExecReload|ExecStart)=.*/gm,
     '',
   );
-  const command =
-    'Type=oneshot\nExecStart=/usr/bin/env hostcaps --print -o json\nStandardOutput=file:/printed.json';
+  const command = `Type=oneshot\nExecStart=/usr/bin/env hostcaps --print -o json ${flags}\nStandardOutput=truncate:/printed.json`;
   machine.write({
     'etc/systemd/system/print.service': settings.replace('[Service]', `[Service]\n${command}`),
   });
+  await systemctl('daemon-reload');
   await systemctl('start', 'print');
+  return JSON.parse(await inside('cat', '/printed.json'));
+}
+
+test('its sandbox changes no label and no fact', async (t) => {
+  const confined = await printUnderUnit();
   const unconfined = JSON.parse(await inside('hostcaps', '--print', '-o', 'json'));
-  t.deepEqual(JSON.parse(await inside('cat', '/printed.json')), unconfined);
+  const { services } = confined.facts;
+  services.running = services.running.filter((name) => name !== 'print');
+  t.deepEqual(confined, unconfined);
   t.deepEqual(await node.labels(), unconfined.labels);
+});
+
+const NAMING_RULES = JSON.stringify({
+  rules: [
+    { name: 'sysctls', when: '["net.ipv4.ip_forward", "kernel.shmmax"].all(k, k in sysctl)' },
+    {
+      name: 'paths',
+      when: '["/etc/passwd", "/etc/none", "/dev/marker", "/tmp/marker"].all(p, pathExists(p))',
+    },
+  ],
+});
+
+/** As in the chart's pod: another user, namespaces of its own, and the host's folders under /host. */
+const AS_POD = `
+  for folder in proc sys etc usr; do mkdir -p /host/$folder; mount --rbind /$folder /host/$folder; done
+  unshare --pid --ipc --cgroup --fork --mount-proc setpriv --reuid=65532 --regid=65532 --clear-groups \\
+    env KUBERNETES_SERVICE_HOST=127.0.0.1 hostcaps --print -o json --host-root /host --cloud none --config /rules.json`;
+
+async function factsInPod(preparation = '') {
+  fs.chmodSync(machine.root, 0o755);
+  machine.write({ 'rules.json': NAMING_RULES });
+  return JSON.parse(await inside('unshare', '--mount', 'sh', '-ec', preparation + AS_POD)).facts;
+}
+
+test("under the unit, a rule sees the host's sysctls, and is not misled by its private folders", async (t) => {
+  machine.write({ 'rules.json': NAMING_RULES });
+  await inside('touch', '/dev/marker', '/tmp/marker');
+  const { facts } = await printUnderUnit('--config /rules.json');
+  t.deepEqual(facts.paths, { found: ['/etc/passwd'], missing: ['/etc/none'] });
+  t.regex(Object.values(facts.sysctl.values).join(), /^\d+,[01]$/);
+});
+
+test('a pod sees which services run, and takes none of its own sysctls for those of the host', async (t) => {
+  await inside('systemd-run', '--unit=iscsid', '--slice=storage', 'sleep', '600');
+  await inside('systemd-run', '--unit=exited', '--remain-after-exit', '-p', 'Type=oneshot', 'true');
+  const { services, sysctl } = await factsInPod();
+  t.deepEqual(services.running, ['hostcaps', 'iscsid', 'systemd-journald']);
+  t.is(sysctl.values['kernel.shmmax'], null);
+  t.regex(sysctl.values['net.ipv4.ip_forward'], /^[01]$/);
+  await systemctl('stop', 'iscsid');
+  t.deepEqual((await factsInPod()).services.running, ['hostcaps', 'systemd-journald']);
+});
+
+test('so does a pod under cgroup v1, whether or not tasks are counted', async (t) => {
+  const { services } = await factsInPod(`
+    mount -t tmpfs tmpfs /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir systemd pids
+    mount -t cgroup -o none,name=systemd cgroup systemd; mount -t cgroup -o pids cgroup pids
+    for name in counted uncounted exited; do mkdir -p systemd/system.slice/$name.service; done
+    mkdir -p pids/system.slice/counted.service systemd/kubepods/pod
+    sleep 600 >/dev/null & counted=$!
+    sleep 600 >/dev/null & uncounted=$!
+    trap 'kill $counted $uncounted' EXIT
+    for tree in systemd pids; do echo $counted >$tree/system.slice/counted.service/cgroup.procs; done
+    echo $uncounted >systemd/system.slice/uncounted.service/cgroup.procs
+    echo $$ >systemd/kubepods/pod/cgroup.procs`);
+  t.deepEqual(services.running, ['counted', 'uncounted']);
 });
 
 test('reloads in place, comes back after a crash, and stops cleanly', async (t) => {

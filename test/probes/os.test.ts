@@ -37,6 +37,12 @@ test('falls back to /usr/lib, follows absolute links, and never merges', async (
   t.like((await readWith(t, 'ID=arch', files)).facts, { id: 'arch', version: undefined });
 });
 
+test('gives every key, and cannot tell only about a broken line', async (t) => {
+  const { facts } = await readWith(t, 'ID=rhcos\nostree_version="4 1"\nA=\nB=""\nCUT="x');
+  t.deepEqual(facts.release, { ID: 'rhcos', OSTREE_VERSION: '4 1', A: '', B: '', CUT: null });
+  t.deepEqual(facts.unsetKeys, ['A']);
+});
+
 test('a missing, empty or truncated file is a failure', async (t) => {
   for (const text of [null, '', 'NAME=x', 'ID="ubu', 'ID=ubuntu\nVERSION_ID="24.'])
     t.is((await readWith(t, text)).state, 'failed', String(text));

@@ -77,7 +77,7 @@ test('a loop over labels with two variables depends only on those that it could 
       'node.labels.transformMap(k, v, k == "hostcaps.dev/os.id", v).size() == 1': true,
       'node.labels.exists(k, v, v == "none")': 'unavailable',
     },
-    { features: folder({ a: UNREADABLE }) },
+    { cloud: ok({ provider: 'gcp', zone: null }) },
   ));
 
 test('outputs take optional entries and quantities', async (t) => {
