@@ -1,4 +1,5 @@
 // Facts that are read for the rules that name them, on a host and in a replay.
+import fs from 'node:fs';
 import test from 'ava';
 import { createHostTree } from '../helpers/host-tree.js';
 import { PROJECT, temporaryFile } from '../helpers/paths.js';
@@ -54,7 +55,9 @@ test('a replay knows what was captured, and nothing else', async (t) => {
   t.deepEqual(await replay(saved(captured), ...NAMED_NODE), NAMES);
   t.deepEqual(await replay(saved(captured)), NAMES.slice(0, -1));
   t.deepEqual(await replay(saved(await printJson(t, { host }))), ['release', 'word', 'service']);
-  t.deepEqual(await replay(`${PROJECT}/test/fixtures/release-0.1.0/snapshot.json`), []);
+  const old = JSON.parse(fs.readFileSync(`${PROJECT}/test/fixtures/release-0.1.0/snapshot.json`));
+  old.facts['nfd-features'].values.firmware = '1.2';
+  t.deepEqual(await replay(saved(old)), ['nfd']);
 });
 
 test("reading NFD's feature files publishes their labels only in NFD mode", async (t) => {

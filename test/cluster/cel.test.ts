@@ -65,6 +65,18 @@ async function agrees(t, cluster, expressions) {
   t.deepEqual(ours, await verdictsOfKubernetes(cluster, expressions));
 }
 
+/** Makes each expression that gives text into a test of whether it gives what it gives here. */
+async function withOurResults(expressions) {
+  const tests = [];
+  for (const expression of expressions) {
+    // In hex, which any label can hold.
+    const hex = `"x%x".format([${expression}])`;
+    const { plan } = await planner({ rules: [{ name: 'r', labelsFrom: `{"a": ${hex}}` }] });
+    tests.push(`${hex} == "${plan().entries.get('a')}"`);
+  }
+  return tests;
+}
+
 const sample = (arbitrary, numRuns) => fc.sample(arbitrary, { seed: SEED, numRuns });
 const textOf = (units, maxLength) =>
   fc.array(fc.constantFrom(...units), { maxLength }).map((parts) => parts.join(''));
@@ -87,13 +99,29 @@ test('findAll finds what Kubernetes finds', async (t) => {
         .map(([inner, repeat]) => `(?:${inner})${repeat}`),
     ),
   }));
-  const expressions = [];
-  for (const [text, regex] of sample(fc.tuple(textOf('aab.', 8), pattern), 250)) {
-    const found = `"x" + "${text}".findAll(r"${regex}").map(m, m + "x").join()`;
-    const { plan } = await planner({ rules: [{ name: 'r', labelsFrom: `{"a": ${found}}` }] });
-    expressions.push(`${found} == "${plan().entries.get('a')}"`);
-  }
-  await agrees(t, (await setUp(t)).cluster, expressions);
+  const calls = sample(fc.tuple(textOf('aab.', 8), pattern), 250).map(
+    ([text, regex]) => `"${text}".findAll(r"${regex}").map(m, m + "x").join()`,
+  );
+  await agrees(t, (await setUp(t)).cluster, await withOurResults(calls));
+});
+
+test('text is cut and searched as in Kubernetes', async (t) => {
+  const [text, part] = [textOf(['a', 'b', '😀'], 5), textOf(['a', 'a', '😀'], 2)];
+  const number = fc.integer({ min: -1, max: 5 });
+  const calls = sample(fc.tuple(text, part, number, number), 40).flatMap(([whole, some, m, n]) =>
+    [
+      `charAt(${m})`,
+      `substring(${m})`,
+      `substring(${m}, ${n})`,
+      ...['', `, ${m}`].flatMap((last) => [
+        `indexOf("${some}"${last})`,
+        `lastIndexOf("${some}"${last})`,
+        `split("${some}"${last}).map(p, p + "x").join()`,
+        `replace("${some}", "c"${last})`,
+      ]),
+    ].map((method) => `string("${whole}".${method})`),
+  );
+  await agrees(t, (await setUp(t)).cluster, await withOurResults(calls));
 });
 
 test('quantities and versions are taken and ordered as in Kubernetes', async (t) => {

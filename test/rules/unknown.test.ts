@@ -21,6 +21,7 @@ const OFF = 'numa.nodes > 1';
 const MISSING = 'node.labels["example.com/none"] == "1"';
 const BROKEN = 'int(os.id) > 0';
 const GPU = 'gpu.hostcaps.dev/nvidia';
+const NO_GPU = ok({ devices: [], heldLabels: [] });
 
 test('unknown is neither true nor false, in either order and at any depth', (t) =>
   verdictsAre(
@@ -123,7 +124,7 @@ test('a label is unknown only if a source that cannot tell could give it', (t) =
       '!node.labels.exists(k, k.startsWith("gpu.hostcaps.dev/"))': true,
       '!node.labels.exists(k, k.startsWith("example.com/"))': 'unavailable',
     },
-    { features: folder({ a: UNREADABLE, b: 'b' }) },
+    { features: folder({ a: UNREADABLE, b: 'b' }), gpu: NO_GPU },
     edited(edited(EMPTY_NODE, 'pool', 'blue'), 'resource:cpu', '2'),
   ));
 
@@ -155,7 +156,7 @@ test('a loop over the labels depends only on those that its test could pick', (t
       'size(node.labels.map(k, k)) > 0': 'unavailable',
       'size(node.labels) > 0': 'unavailable',
     },
-    { pci: FAILED },
+    { gpu: FAILED },
   ));
 
 test('a loop is not stopped by an unknown label that its test turns down', (t) =>
@@ -200,7 +201,7 @@ test('rules see the labels that the planner accepted, and no others', async (t) 
       'node.labels["example.com/y"] == "theirs"': true,
       'node.labels["hostcaps.dev/os.id"] == "ubuntu"': true,
     },
-    { features },
+    { features, gpu: NO_GPU },
     node,
     settings,
   );

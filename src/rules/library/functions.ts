@@ -9,6 +9,7 @@ import { equalityFunctions } from './operators.js';
 import { optionalFunctions } from './optional.js';
 import { quantityFunctions } from './quantity.js';
 import { semverFunctions } from './semver.js';
+import { stringFunctions } from './strings.js';
 
 const { BOOL, INT, STRING } = CelScalar;
 
@@ -18,6 +19,7 @@ export const FUNCTIONS = [
     re2: patterns,
     funcs: [
       ...strings,
+      ...stringFunctions,
       ...equalityFunctions,
       ...optionalFunctions,
       ...listFunctions,
