@@ -43,7 +43,6 @@ export const SHARED = ['js-yaml'];
 /** Entry points that load together, and so share a file. */
 const COMPANIONS = {
   '@bufbuild/cel/ext': '@bufbuild/cel',
-  '@bufbuild/re2': '@bufbuild/cel',
   '@bufbuild/protobuf/reflect': '@bufbuild/cel',
   '@bufbuild/protobuf/wkt': '@bufbuild/cel',
   'systeminformation/linux/npu': 'systeminformation/linux/chassis',

@@ -1,4 +1,5 @@
 // https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/#extended-resources
+import { isInDomain, NFD_DOMAIN } from './keys.js';
 import { keyProblem } from './syntax.js';
 
 export const LARGEST_QUANTITY = 2n ** 63n - 1n;
@@ -34,7 +35,9 @@ export function wholeQuantity(text: string): string | undefined {
 }
 
 export function resourceNameProblem(name: string): string | undefined {
-  if (!name.includes('/') || name.includes('kubernetes.io/') || name.startsWith('requests.')) {
+  // NFD puts its resources there, and pods can ask for them.
+  const isNative = name.includes('kubernetes.io/') && !isInDomain(name, NFD_DOMAIN);
+  if (!name.includes('/') || isNative || name.startsWith('requests.')) {
     return 'an extended resource needs a domain outside kubernetes.io, as in example.com/dongle';
   }
   // Quotas name it so.

@@ -4,6 +4,10 @@ export const NFD_RULES = 'nfd-rules';
 export const NFD_NODE_FEATURES = 'nfd-node-features';
 export const OBJECT_READINGS = [NFD_NODE_FEATURES, NFD_RULES] as const;
 
+export const NODE_NAME_LABEL = 'nfd.node.kubernetes.io/node-name';
+/** NFD's worker puts this on the NodeFeature that it keeps for each Node. */
+export const WORKER_ANNOTATION = 'nfd.node.kubernetes.io/worker.version';
+
 /** An object as the API server or a file gave it. Its spec has not been checked. */
 export interface NfdObject {
   metadata: {

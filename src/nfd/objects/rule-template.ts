@@ -1,0 +1,59 @@
+// A rule's labelsTemplate or varsTemplate.
+import { messageOf } from '../../model/errors.js';
+import { parseTemplate, type Template } from '../template/template.js';
+import type { Meter } from './meter.js';
+import { clipped } from './specs.js';
+import { templateKeys, type TemplateKeys } from './template-keys.js';
+
+const STEPS_FOR_A_LINE = 20;
+
+/** What a run of terms matched, by the feature's domain and then its name. */
+export type TemplateData = Map<string, Map<string, ReadonlyMap<string, string>[]>>;
+
+export class RuleTemplate {
+  readonly #text: string;
+  readonly #field: string;
+  /** Parsed when a rule first matches, as most never do on any one node. */
+  #parsed: Template | Error | undefined;
+  readonly keys: TemplateKeys;
+
+  constructor(field: string, text: string) {
+    this.#field = field;
+    this.#text = text;
+    this.keys = templateKeys(text);
+  }
+
+  /** Why it can never run, if it cannot. */
+  get mistake(): string | undefined {
+    const parsed = this.#parse();
+    return parsed instanceof Error ? parsed.message : undefined;
+  }
+
+  /** The keys and values that it prints. It throws on any error. */
+  render(data: TemplateData, meter: Meter): [string, string][] {
+    try {
+      meter.spend(this.#text.length);
+      const parsed = this.#parse();
+      if (parsed instanceof Error) throw parsed;
+      const lines = parsed.render(data, (steps) => meter.spend(steps)).split('\n');
+      meter.spend(lines.length * STEPS_FOR_A_LINE);
+      return lines.flatMap((line) => (line.trim() ? [keyAndValue(line.trim())] : []));
+    } catch (error) {
+      throw new Error(`${this.#field}: ${clipped(messageOf(error), 300)}`, { cause: error });
+    }
+  }
+
+  #parse(): Template | Error {
+    try {
+      return (this.#parsed ??= parseTemplate(this.#text));
+    } catch (error) {
+      return (this.#parsed = new Error(messageOf(error)));
+    }
+  }
+}
+
+function keyAndValue(line: string): [string, string] {
+  const equals = line.indexOf('=');
+  if (equals < 0) throw new Error(`it printed "${clipped(line)}", which is not KEY=VALUE`);
+  return [line.slice(0, equals), line.slice(equals + 1)];
+}

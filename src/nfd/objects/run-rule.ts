@@ -1,0 +1,121 @@
+// Runs one rule on the features that it uses.
+import { messageOf } from '../../model/errors.js';
+import { fault, firstGap, isFault, isGap, type Feature, type Gap, type Truth } from './feature.js';
+import { Meter } from './meter.js';
+import type { TemplateData } from './rule-template.js';
+import type { Rule, Settable } from './rule.js';
+import { clipped } from './specs.js';
+import { allOf, matchTerm, type Match, type Term } from './term.js';
+
+const MAX_MISSES = 3;
+const NOTHING_PRINTED: RuleRun['printed'] = { labels: new Map(), vars: new Map() };
+
+export interface RuleRun {
+  verdict: Truth;
+  /** Which terms failed. */
+  whyNot?: string;
+  /** What the templates printed. */
+  printed: Record<'labels' | 'vars', ReadonlyMap<string, string>>;
+  /** Set if the rule matched, but its templates could not run on all that may have matched. */
+  templateGap?: Gap;
+  steps: number;
+}
+
+/** A list of terms that held, with what each of them matched. */
+type Found = [Term, Match][];
+
+/** The one place that catches a rule's failure. `features` are in the order of `rule.uses`. */
+export function runRule(
+  rule: Rule,
+  features: readonly (Feature | undefined)[],
+  allowedSteps: number,
+): RuleRun {
+  const meter = new Meter(allowedSteps);
+  try {
+    const byName = new Map(rule.uses.map(({ feature }, index) => [feature, features[index]]));
+    const { found, ...judged } = judge(rule, byName, meter);
+    if (judged.verdict !== true || !hasTemplate(rule))
+      return { ...judged, printed: NOTHING_PRINTED, templateGap: undefined, steps: meter.steps };
+
+    const runs: TemplateData[] = [];
+    for (const data of found.map((each) => dataOf(each, meter))) {
+      if (data instanceof Map) runs.push(data);
+      else judged.templateGap = firstGap(judged.templateGap, data);
+    }
+    const print = ({ template }: Settable) =>
+      new Map(runs.flatMap((data) => template?.render(data, meter) ?? []));
+    const [labels, vars] = [print(rule.labels), print(rule.vars)];
+    return { ...judged, printed: { labels, vars }, steps: meter.steps };
+  } catch (error) {
+    return { ...failedRun(messageOf(error)), steps: meter.steps };
+  }
+}
+
+export function failedRun(message: string): RuleRun {
+  return { verdict: fault(message), printed: NOTHING_PRINTED, steps: 0 };
+}
+
+function hasTemplate({ labels, vars }: Rule): boolean {
+  return Boolean(labels.template ?? vars.template);
+}
+
+function judge(
+  rule: Rule,
+  features: ReadonlyMap<string, Feature | undefined>,
+  meter: Meter,
+): Pick<RuleRun, 'verdict' | 'whyNot' | 'templateGap'> & { found: Found[] } {
+  const found: Found[] = [];
+  const misses: (() => string)[] = [];
+  const holds = (terms: readonly Term[], place: string): Truth => {
+    meter.spend(1);
+    const matches: Found = [];
+    const { truth } = allOf(terms, (term) => {
+      const match = matchTerm(term, features.get(term.feature), meter);
+      const index = matches.push([term, match]) - 1;
+      const about = (text = '') => `${place}[${index}] (${clipped(term.feature)}): ${text}`;
+      if (match.truth === false) misses.push(() => about(match.whyNot?.()));
+      return isFault(match.truth) ? { ...match, truth: fault(about(match.truth.message)) } : match;
+    });
+    if (truth === true) found.push(matches);
+    return truth;
+  };
+  const mismatch = (reasons: typeof misses) => {
+    const more = reasons.length > MAX_MISSES ? [`and ${reasons.length - MAX_MISSES} more`] : [];
+    const whyNot = [...reasons.slice(0, MAX_MISSES).map((reason) => reason()), ...more].join('; ');
+    return { verdict: false, whyNot, found };
+  };
+
+  let branchGap: Gap | undefined;
+  for (const [index, terms] of rule.matchAny.entries()) {
+    const truth = holds(terms, `matchAny[${index}].matchFeatures`);
+    // An earlier branch that cannot tell might have ended the search before this fault.
+    if (isFault(truth)) return { verdict: firstGap(branchGap, truth), found };
+    if (isGap(truth)) branchGap = firstGap(branchGap, truth);
+    if (truth === true && !hasTemplate(rule)) break;
+  }
+  const ofAny = rule.matchAny.length === 0 || found.length > 0 || (branchGap ?? false);
+  if (ofAny === false) return mismatch(misses);
+
+  const ofAll = rule.matchFeatures.length === 0 || holds(rule.matchFeatures, 'matchFeatures');
+  if (ofAll === false) return mismatch(misses.slice(-1));
+  if (isGap(ofAll)) return { verdict: firstGap(isGap(ofAny) ? ofAny : undefined, ofAll), found };
+  return { verdict: ofAny, templateGap: branchGap, found };
+}
+
+/** A template runs only on data that is complete and certain. */
+function dataOf(found: Found, meter: Meter): TemplateData | Gap {
+  const data: TemplateData = new Map();
+  for (const [{ spelling }, { elements, more }] of found) {
+    if (more) return more;
+    const [domain = '', ...rest] = spelling.split('.');
+    const [inDomain, name] = [data.get(domain) ?? new Map<string, never[]>(), rest.join('.')];
+    const list: ReadonlyMap<string, string>[] = inDomain.get(name) ?? [];
+    data.set(domain, (inDomain as Map<string, typeof list>).set(name, list));
+    for (const element of elements) {
+      meter.spend(1 + element.size);
+      for (const value of element.values()) if (typeof value !== 'string') return value.gap;
+      list.push(element as ReadonlyMap<string, string>);
+    }
+  }
+  return data;
+}
