@@ -52,6 +52,10 @@ export async function runProgram(argv: string[]): Promise<number> {
         .argParser((file, files?: string[]) => [...(files ?? []), file])
         .conflicts('inventory'),
     )
+    .option(
+      '--nfd-objects <files...>',
+      "for --print and explain; try NodeFeatureRules and NodeFeatures from files, or - for stdin",
+    )
     .option('--once', 'reconcile once and exit')
     .option('--dry-run', 'print what would change, and write nothing')
     .addHelpText('after', EXAMPLES)
@@ -97,6 +101,7 @@ function printableUsageError(text: string): string {
 async function runRoot(options: RootOptions, log: Log): Promise<0> {
   const printOnly = (['output', 'inventory', 'from'] as const).find((flag) => options[flag]);
   if (printOnly && !options.print) throw new UsageError(`--${printOnly} needs --print`);
+  if (options.nfdObjects && !options.print) throw new UsageError('--nfd-objects needs --print');
   if (options.from?.[1]) throw new UsageError('--print replays one snapshot');
   const settings = await loadSettings(options);
   if (options.print) await print(settings, options);
@@ -110,6 +115,8 @@ async function runSubcommand({ load, command }: Chosen, program: Command): Promi
   const options = command.optsWithGlobals<RootOptions>();
   const stray = (['print', 'once', 'inventory'] as const).find((flag) => options[flag]);
   if (stray) throw new UsageError(`--${stray} cannot be used with ${command.name()}`);
+  if (options.nfdObjects && command.name() !== 'explain')
+    throw new UsageError(`--nfd-objects cannot be used with ${command.name()}`);
   if (options.output === 'labels') throw new UsageError('-o labels needs --print');
   const namesNode = program.getOptionValueSource('nodeName') === 'cli';
   return (await load())({ ...options, namesNode }, command.args);

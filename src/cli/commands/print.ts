@@ -1,6 +1,7 @@
 import { Host } from '../../host/host.js';
 import type { ReadableNames } from '../../host/readable-names.js';
-import { ofKind } from '../../model/entries.js';
+import { describeValue, GATE_ID, ofKind } from '../../model/entries.js';
+import { KINDS, type Kind } from '../../model/entry-kinds.js';
 import { messageOf } from '../../model/errors.js';
 import { toJson } from '../../model/text.js';
 import type { Plan } from '../../plan/evaluate.js';
@@ -19,7 +20,10 @@ export async function print(
   { output = 'table', inventory, from }: PrintOptions,
 ): Promise<void> {
   const allFacts = output === 'json' || output === 'yaml' || inventory;
-  const plan = await planWithoutNode(settings, from?.[0], { allFacts });
+  const plan = await planWithoutNode(settings, from?.[0], {
+    allFacts,
+    fromCluster: settings.fromFiles,
+  });
   const names = inventory
     ? await new Host(settings.probing.host)
         .readableNames()
@@ -38,15 +42,17 @@ export async function print(
   await writeResult(await renderers[output]());
 }
 
-function changesOfKind(plan: Plan, kind: 'label' | 'annotation' | 'resource'): string[][] {
+function changesOfKind(plan: Plan, kind: Kind): string[][] {
+  // The gate has a table of its own.
+  const changes = plan.changes.filter(({ id }) => id !== GATE_ID);
   return ofKind(
-    plan.changes.map((change) => [change.id, change] as const),
+    changes.map((change) => [change.id, change] as const),
     kind,
-  ).map(([key, { to = '', source }]) => [key, to, source]);
+  ).map(([key, { id, to = '', source }]) => [key, describeValue(id, to), source]);
 }
 
 function tables(plan: Plan, names: Names | undefined): string[] {
-  const entries = (['label', 'annotation', 'resource'] as const).flatMap((kind) => {
+  const entries = KINDS.flatMap((kind) => {
     const rows = changesOfKind(plan, kind);
     return rows.length > 0 || kind === 'label'
       ? table([kind.toUpperCase(), 'VALUE', 'SOURCE'], rows, () => [undefined, 'cyan', 'dim'])

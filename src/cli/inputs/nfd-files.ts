@@ -1,10 +1,6 @@
 // NFD's objects from files, in place of a cluster's.
-import fs from 'node:fs';
-import { isMapping, valueAt, type Path } from '../../config/problem.js';
-import { AS_HELM_READS } from '../../config/yaml-types.js';
+import { isMapping, valueAt } from '../../config/problem.js';
 import { readYaml } from '../../config/yaml.js';
-import { readBounded } from '../../host/read-bounded.js';
-import { decodeText } from '../../host/read-text.js';
 import { messageOf, UsageError } from '../../model/errors.js';
 import { isDnsSubdomain } from '../../model/syntax.js';
 import { ObjectSet } from '../../nfd/cluster/object-set.js';
@@ -15,30 +11,7 @@ import {
   type NfdObject,
 } from '../../nfd/objects/readings.js';
 import type { HostFacts } from '../../probes/reading.js';
-
-const STDIN = 0;
-export const MAX_MANIFEST_BYTES = 4 * 1024 * 1024;
-/** As kubectl reads it, so that a number with no quotes is a number. */
-export const MANIFEST_YAML = { schema: AS_HELM_READS, maxDepth: 100 };
-
-const NFD_KINDS = ['NodeFeatureRule', 'NodeFeature'] as const;
-
-export function readManifestText(file: string): string {
-  return decodeText(readBounded(file === '-' ? STDIN : fs.openSync(file, 'r'), MAX_MANIFEST_BYTES));
-}
-
-/** Where each object of a document is. `kubectl get -o yaml` puts several in a List. */
-export function objectsIn(document: unknown): Path[] {
-  const items = valueAt(document, ['items']);
-  return Array.isArray(items) ? items.map((_, index) => ['items', index]) : [[]];
-}
-
-/** The items of a NodeFeatureRuleList need not state their kind. */
-export function nfdKindAt(document: unknown, path: Path) {
-  const kind = valueAt(document, [...path, 'kind']);
-  const ofList = kind === undefined && path.length > 0 && valueAt(document, ['kind']);
-  return NFD_KINDS.find((known) => kind === known || ofList === `${known}List`);
-}
+import { MANIFEST_YAML, nfdKindAt, objectsIn, readManifestText } from './manifest.js';
 
 /** With no name for the Node, it is the one that the NodeFeatures are for. */
 export function loadNfdFiles(

@@ -21,6 +21,8 @@ export interface Options {
   listen?: ListenAddress;
   logLevel: LogLevel;
   logFormat: 'text' | 'json';
+  /** Files that stand in for the cluster's NodeFeatureRules and NodeFeatures. */
+  nfdObjects?: string[];
 }
 
 export const PRINT_FORMATS = ['table', 'json', 'yaml', 'labels'] as const;

@@ -1,6 +1,7 @@
 import type { Config } from '../../config/config.js';
 import { ConfigFile } from '../../config/file.js';
 import type { ProbeSettings } from '../../probes/read-host.js';
+import type { HostFacts } from '../../probes/reading.js';
 import type { Options } from './options.js';
 
 export interface Settings {
@@ -11,13 +12,15 @@ export interface Settings {
   probing: ProbeSettings;
   /** As a flag or a variable gave it. */
   nodeName: string | undefined;
+  /** The readings of NFD's objects, where files stand in for the cluster. */
+  fromFiles?: HostFacts;
 }
 
 export async function loadSettings(options: Options): Promise<Settings> {
   const configFile = new ConfigFile(options.config);
   const { cloud, criSocket, featuresDir } = options;
   const loaded = await configFile.load();
-  return {
+  const settings: Settings = {
     configFile,
     loaded,
     nodeName: options.nodeName,
@@ -31,6 +34,19 @@ export async function loadSettings(options: Options): Promise<Settings> {
       options: { cloud, criSocket, featuresDir, environment: process.env },
     },
   };
+  return options.nfdObjects ? withNfdFiles(settings, options.nfdObjects) : settings;
+}
+
+/** A config that does not follow NFD's objects has no say in them, so their taints show too. */
+async function withNfdFiles(settings: Settings, files: string[]): Promise<Settings> {
+  const { readings, nodeName } = (await import('./nfd-files.js')).loadNfdFiles(
+    files,
+    settings.nodeName,
+  );
+  const nfdObjects =
+    settings.config.nfdObjects ??
+    (await import('../../nfd/objects/objects.js')).nfdObjects({ taints: true });
+  return { ...settings, config: { ...settings.config, nfdObjects }, nodeName, fromFiles: readings };
 }
 
 /** A flag beats the config file. */

@@ -23,10 +23,17 @@ export interface RuleObject extends Compiled {
   error?: string;
 }
 
+interface Checked {
+  problem: string | undefined;
+  parts: number;
+  /** Only once there has been room for it. */
+  compiled?: Compiled;
+}
+
 const NOTHING: Compiled = { rules: [], keys: NO_KEYS, paths: new Set() };
 
 /** An object keeps its identity while it is unchanged, so it is checked and compiled once. */
-const known = new WeakMap<NfdObject, { problem?: string; parts: number; compiled?: Compiled }>();
+const known = new WeakMap<NfdObject, Checked>();
 
 export function ruleObjectsOf(items: readonly NfdObject[]): RuleObject[] {
   const allowance = new Allowance(PARTS);
@@ -42,7 +49,7 @@ export function ruleObjectsOf(items: readonly NfdObject[]): RuleObject[] {
     });
 }
 
-function check({ spec, unreadable }: NfdObject) {
+function check({ spec, unreadable }: NfdObject): Checked {
   const problem = unreadable ?? specProblem(spec, RULE_OBJECT_SHAPE);
   return { problem, parts: problem ? 0 : partsOf(spec as RuleObjectSpec) };
 }

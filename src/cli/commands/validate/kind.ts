@@ -10,7 +10,8 @@ const MAX_COMPARED_KEYS = 50;
 
 /** Each top-level key counts for the kind that has the nearest one, so a misspelling does not mislead. */
 export function kindOf(document: unknown): FileKind {
-  if (valueAt(document, ['apiVersion']) && valueAt(document, ['kind'])) return 'manifest';
+  const has = (key: string) => Boolean(valueAt(document, [key]));
+  if (has('kind') && ['apiVersion', 'metadata', 'items'].some(has)) return 'manifest';
   const keys = Object.keys(isMapping(document) ? document : {}).slice(0, MAX_COMPARED_KEYS);
   const ofValues = keys.filter((key) =>
     VALUES_KEYS.includes(nearest(key, [...CONFIG_KEYS, ...VALUES_KEYS]) ?? ''),

@@ -1,13 +1,20 @@
-// Checks the configs that the ConfigMaps of a manifest hold.
-import { valueAt, type Path } from '../../../config/problem.js';
+// Checks the configs that the ConfigMaps of a manifest hold, and its objects of NFD's.
+import { valueAt } from '../../../config/problem.js';
 import type { LocatedDocument } from '../../../config/yaml-lines.js';
+import { nfdKindAt, objectsIn } from '../../inputs/manifest.js';
 import { checkConfigText } from './config.js';
 import type { Finding } from './finding.js';
 
 const KEY = 'config.yaml';
 const NOT_TEXT = `${KEY} is a map or a list, but a ConfigMap holds only text; write "${KEY}: |" with the config indented below it`;
 
-export async function checkManifest(documents: readonly LocatedDocument[]): Promise<Finding[]> {
+export async function checkManifest(
+  source: string,
+  documents: readonly LocatedDocument[],
+): Promise<Finding[]> {
+  const hasNfdObjects = documents.some(({ value }) =>
+    objectsIn(value).some((path) => nfdKindAt(value, path)),
+  );
   const configs = documents.flatMap((document) =>
     objectsIn(document.value).flatMap((object) => {
       const path = [...object, 'data', KEY];
@@ -16,8 +23,10 @@ export async function checkManifest(documents: readonly LocatedDocument[]): Prom
       return isConfigMap && text !== undefined ? { document, path, text: text ?? '' } : [];
     }),
   );
-  if (configs.length === 0)
-    return [{ severity: 'error', message: `holds no ConfigMap with the key ${KEY}` }];
+  if (configs.length === 0 && !hasNfdObjects) {
+    const message = `holds no ConfigMap with the key ${KEY}, and no NodeFeatureRule or NodeFeature`;
+    return [{ severity: 'error', message }];
+  }
 
   const findings = configs.map(async ({ document, path, text }): Promise<Finding[]> => {
     if (typeof text !== 'string')
@@ -29,11 +38,6 @@ export async function checkManifest(documents: readonly LocatedDocument[]): Prom
       message,
     }));
   });
-  return (await Promise.all(findings)).flat();
-}
-
-/** `kubectl get -o yaml` puts several objects in a List. */
-function objectsIn(document: unknown): Path[] {
-  const items = valueAt(document, ['items']);
-  return Array.isArray(items) ? items.map((_, index) => ['items', index]) : [[]];
+  const ofObjects = hasNfdObjects ? (await import('./nfd-objects.js')).checkNfdObjects(source) : [];
+  return [...(await Promise.all(findings)).flat(), ...ofObjects];
 }

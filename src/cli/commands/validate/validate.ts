@@ -1,22 +1,14 @@
-import fs from 'node:fs';
-import { MAX_CONFIG_BYTES } from '../../../config/file.js';
 import { readWithLines } from '../../../config/yaml-lines.js';
-import { readBounded } from '../../../host/read-bounded.js';
-import { decodeText } from '../../../host/read-text.js';
 import { UsageError } from '../../../model/errors.js';
 import { printable } from '../../../model/text.js';
 import type { Command } from '../../inputs/command.js';
+import { MANIFEST_YAML, readManifestText } from '../../inputs/manifest.js';
 import { show } from '../../render/output.js';
 import { counted, paint } from '../../render/terminal.js';
 import { checkConfigText } from './config.js';
 import { findingOf, type Finding } from './finding.js';
 import { kindOf, type FileKind } from './kind.js';
 import { checkManifest } from './manifest.js';
-
-const STDIN = 0;
-/** A manifest holds more than its config, and nests more deeply. */
-const MAX_FILE_BYTES = 4 * MAX_CONFIG_BYTES;
-const MAX_FILE_DEPTH = 100;
 
 const COLOURS = { error: 'red', warning: 'yellow' } as const;
 const NAMES = { config: 'config', values: 'Helm values file', manifest: 'manifest' };
@@ -42,11 +34,10 @@ async function reportOn(file: string): Promise<Report> {
   let kind: FileKind | undefined;
   let problems: Finding[];
   try {
-    const bytes = readBounded(file === '-' ? STDIN : fs.openSync(file, 'r'), MAX_FILE_BYTES);
-    const text = decodeText(bytes);
-    const documents = readWithLines(text, { maxDepth: MAX_FILE_DEPTH });
+    const text = readManifestText(file);
+    const documents = readWithLines(text, { maxDepth: MANIFEST_YAML.maxDepth });
     kind = kindOf(documents[0]?.value);
-    if (kind === 'manifest') problems = await checkManifest(documents);
+    if (kind === 'manifest') problems = await checkManifest(text, documents);
     else if (kind === 'config') problems = await checkConfigText(text);
     else problems = await (await import('./values.js')).checkValues(text);
   } catch (error) {
