@@ -237,3 +237,93 @@ test('a file in another encoding is said not to be UTF-8', async (t) => {
   const [report] = await reportsOn(t, Buffer.from('\uFEFFinterval: 5s\n', 'utf16le'));
   t.regex(report.problems[0].message, /^the file is not UTF-8/);
 });
+
+const NFD_HEADING = 'apiVersion: nfd.k8s-sigs.io/v1alpha1\nkind: NodeFeatureRule\nmetadata: { name: a }';
+
+test('what the CRD of NodeFeatureRules would refuse is an error', (t) =>
+  findsMarked(
+    t,
+    `apiVersion: nfd.openshift.io/v1alpha1 #! error: apiVersion: must be nfd.k8s-sigs.io/v1alpha1
+kind: NodeFeatureRule
+metadata: { name: a }
+spec:
+  rules:
+    - labels: #! error: spec.rules\\[0\\]: needs the field name
+        gpu: true #! error: .*labels.gpu: must be text, not a boolean; put it in quotes
+      matchFeature: [] #! error: .*no such field; did you mean matchFeatures
+      matchFeatures:
+        - feature: pci.device
+          matchExpressions:
+            vendor: { op: In, value: [8086] } #! error: .*value\\[0\\]: must be text, not a number
+            class: ["0300"] #! error: .*must be a map, as in
+`,
+    { kind: 'manifest', sound: false },
+  ));
+
+test('a NodeFeatureRule that would fail is an error', (t) =>
+  findsMarked(
+    t,
+    `${NFD_HEADING}
+spec:
+  rules:
+    - name: a
+      labelsTemplate: "{{ genCA }}" #! error: .*labelsTemplate: .*genCA
+      matchAny:
+        - matchFeatures:
+            - feature: system.osrelease
+              matchName: { op: Exist } #! error: .*no operator "Exist"; did you mean Exists
+              matchExpressions:
+                A: { op: Gt, value: ["1.2"] } #! error: .*"1.2" is not a whole number
+                B: { op: IsTrue, value: ["true"] } #! error: .*takes no value
+                C:
+                  op: InRegexp
+                  value:
+                    - fine
+                    - (?=x) #! error: .*bad pattern
+`,
+    { sound: false },
+  ));
+
+test('what can never match or would be dropped is a warning, in any document or List', (t) =>
+  findsMarked(
+    t,
+    `apiVersion: v1
+kind: ServiceAccount
+---
+${NFD_HEADING}
+spec:
+  rules:
+    - name: a
+      labels:
+        fine: "@acme.board.slots"
+        hostcaps.dev/x: "1" #! warning: .*skipped as reserved
+        k8s.io/x: "1" #! warning: .*skipped as restricted
+        spaced: a b #! warning: .*skipped as invalid
+        vendor: "@pci.device.vendor" #! warning: .*dropped: an @ value reads attributes
+      taints:
+        - { key: bare, effect: NoSchedule } #! warning: .*needs a domain
+      matchFeatures:
+        - feature: acme.board
+        - feature: pci.devices #! warning: .*did you mean pci.device
+        - feature: pci.device
+          matchExpressions:
+            vendor: { op: In, value: ["10DE"] } #! warning: .*4 lower-case hex digits
+            devise: { op: Exists } #! warning: .*no element devise; did you mean device
+        - feature: kernel.loadedmodule
+          matchExpressions:
+            kvm: { op: IsTrue } #! warning: .*a flag has no value
+    - name: b
+      varsTemplate: a=b #! warning: .*never runs
+---
+apiVersion: v1
+kind: List
+items:
+  - apiVersion: nfd.k8s-sigs.io/v1alpha1
+    kind: NodeFeature
+    metadata: { name: a } #! warning: metadata: has no label nfd.node.kubernetes.io/node-name
+    spec:
+      labels:
+        node.kubernetes.io/x: "1" #! warning: .*skipped as restricted
+`,
+    { kind: 'manifest', sound: true },
+  ));
