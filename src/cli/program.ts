@@ -54,7 +54,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     )
     .option(
       '--nfd-objects <files...>',
-      "for --print and explain; try NodeFeatureRules and NodeFeatures from files, or - for stdin",
+      'for --print and explain; try NodeFeatureRules and NodeFeatures from files, or - for stdin',
     )
     .option('--once', 'reconcile once and exit')
     .option('--dry-run', 'print what would change, and write nothing')

@@ -132,7 +132,7 @@ function planWith(
       toCome: [...config.rules.map(sourceNameOf), ...config.pools.map(poolSourceName)],
     });
     answers.add([
-      ...hostSources(readings, settings, node),
+      ...hostSources(readings, settings, node, lastKnown),
       ...recordSources(node, lastKnown),
       backfillSource(node),
       fromConfig,

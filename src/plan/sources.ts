@@ -22,7 +22,12 @@ import type { OwnedNode } from './ownership.js';
 import { isNeeded, pathsRead } from './probing.js';
 import { storedParentOf } from './status.js';
 
-export function hostSources(facts: HostFacts, config: Config, node: OwnedNode): Source[] {
+export function hostSources(
+  facts: HostFacts,
+  config: Config,
+  node: OwnedNode,
+  lastKnown: LastKnown,
+): Source[] {
   // Only the status remembers which probes a config that is now empty had turned off.
   const isOff = (name: string) =>
     config.disabledProbes.includes(name) ||
@@ -41,7 +46,7 @@ export function hostSources(facts: HostFacts, config: Config, node: OwnedNode): 
   return [
     ...probed,
     ...(config.nfd?.map(probed) ?? []),
-    ...(config.nfdObjects?.sources(facts, probed, node.name) ?? []),
+    ...(config.nfdObjects?.sources(facts, probed, node.name, lastKnown) ?? []),
   ];
 }
 

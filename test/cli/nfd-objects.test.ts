@@ -31,11 +31,17 @@ spec:
 `;
 
 const run = (t, args, more = {}) => runProgram(t, { host: createHostTree(t), args, ...more });
-const listOf = (t, ...items) => temporaryFile(t, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+const listOf = (t, ...items) =>
+  temporaryFile(t, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
 
 test('--print tries objects from files, with no config', async (t) => {
   const features = listOf(t, featureObject('gfd', 'n1', { labels: { 'example.com/cards': '8' } }));
-  const { code, stdout } = await run(t, ['--print', '--nfd-objects', temporaryFile(t, RULES), features]);
+  const { code, stdout } = await run(t, [
+    '--print',
+    '--nfd-objects',
+    temporaryFile(t, RULES),
+    features,
+  ]);
   t.is(code, 0);
   t.regex(stdout, /feature.node.kubernetes.io\/ubuntu +24.04 +nfd-rules:vendor\n/);
   t.regex(stdout, /example.com\/cards +8 +nfd-node-features:default\/gfd\n/);
@@ -44,31 +50,61 @@ test('--print tries objects from files, with no config', async (t) => {
 
 test('a config that follows objects decides on their taints', async (t) => {
   const args = ['--nfd-objects', temporaryFile(t, RULES)];
-  const printed = await printJson(t, { host: createHostTree(t), args, config: { nfd: { objects: true } } });
+  const printed = await printJson(t, {
+    host: createHostTree(t),
+    args,
+    config: { nfd: { objects: true } },
+  });
   t.deepEqual([printed.labels[`${NFD}ubuntu`], printed.taints], ['24.04', []]);
 });
 
 test('--print shows conditions', async (t) => {
-  const config = { rules: [{ name: 'old', when: 'kernel.major < 3', conditions: [{ type: 'Old' }] }] };
-  t.regex((await run(t, ['--print'], { config })).stdout, /CONDITION +VALUE +SOURCE\nOld +False +rule:old\n/);
+  const config = {
+    rules: [{ name: 'old', when: 'kernel.major < 3', conditions: [{ type: 'Old' }] }],
+  };
+  t.regex(
+    (await run(t, ['--print'], { config })).stdout,
+    /CONDITION +VALUE +SOURCE\nOld +False +rule:old\n/,
+  );
 });
 
 test('objects are tried on a snapshot', async (t) => {
   const debian = createHostTree(t, { 'etc/os-release': 'ID=debian\n' });
   const snapshot = temporaryFile(t, JSON.stringify(await printJson(t, { host: debian })));
-  const { stdout } = await run(t, ['--print', '-o', 'labels', '--from', snapshot, '--nfd-objects', temporaryFile(t, RULES)]);
+  const { stdout } = await run(t, [
+    '--print',
+    '-o',
+    'labels',
+    '--from',
+    snapshot,
+    '--nfd-objects',
+    temporaryFile(t, RULES),
+  ]);
   t.deepEqual(stdout.match(/^feature.*/gm), [`${NFD}debian=true`]);
 });
 
 test('explain names the term that failed', async (t) => {
-  const args = ['explain', `${NFD}debian`, '--node-name', 'n1', '--nfd-objects', temporaryFile(t, RULES)];
+  const args = [
+    'explain',
+    `${NFD}debian`,
+    '--node-name',
+    'n1',
+    '--nfd-objects',
+    temporaryFile(t, RULES),
+  ];
   const { code, stdout, stderr } = await run(t, args);
   t.is(code, 0, stderr);
-  t.regex(stdout, /rule debian did not match: matchFeatures\[1\] \(system.osrelease\): ID In \[debian\] is false, since it is "ubuntu"/);
+  t.regex(
+    stdout,
+    /rule debian did not match: matchFeatures\[1\] \(system.osrelease\): ID In \[debian\] is false, since it is "ubuntu"/,
+  );
 });
 
 test('--node-name chooses among NodeFeatures', async (t) => {
-  const file = listOf(t, ...['n1', 'n2'].map((node) => featureObject(node, node, { labels: { node } })));
+  const file = listOf(
+    t,
+    ...['n1', 'n2'].map((node) => featureObject(node, node, { labels: { node } })),
+  );
   const args = ['--print', '-o', 'labels', '--nfd-objects', file];
   t.like(await run(t, args), { code: 2 });
   t.regex((await run(t, [...args, '--node-name', 'n2'])).stdout, /^feature.*\/node=n2$/m);

@@ -238,7 +238,8 @@ test('a file in another encoding is said not to be UTF-8', async (t) => {
   t.regex(report.problems[0].message, /^the file is not UTF-8/);
 });
 
-const NFD_HEADING = 'apiVersion: nfd.k8s-sigs.io/v1alpha1\nkind: NodeFeatureRule\nmetadata: { name: a }';
+const NFD_HEADING =
+  'apiVersion: nfd.k8s-sigs.io/v1alpha1\nkind: NodeFeatureRule\nmetadata: { name: a }';
 
 test('what the CRD of NodeFeatureRules would refuse is an error', (t) =>
   findsMarked(

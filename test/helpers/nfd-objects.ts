@@ -61,7 +61,12 @@ export async function planOnTree({ root }, objects, nfd = {}) {
   const facts = await readHost(probesToRead(config, readings as any), {
     // Port 0 cannot be dialled.
     host: { root, inPod: false, metadataUrl: 'http://127.0.0.1:0' },
-    options: { cloud: 'none', criSocket: `${root}/none.sock`, featuresDir: undefined, environment: {} },
+    options: {
+      cloud: 'none',
+      criSocket: `${root}/none.sock`,
+      featuresDir: undefined,
+      environment: {},
+    },
   });
   return evaluate(new Map([...readings, ...facts]) as any, config, NODE);
 }

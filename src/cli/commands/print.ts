@@ -20,10 +20,7 @@ export async function print(
   { output = 'table', inventory, from }: PrintOptions,
 ): Promise<void> {
   const allFacts = output === 'json' || output === 'yaml' || inventory;
-  const plan = await planWithoutNode(settings, from?.[0], {
-    allFacts,
-    fromCluster: settings.fromFiles,
-  });
+  const plan = await planWithoutNode(settings, from?.[0], { allFacts });
   const names = inventory
     ? await new Host(settings.probing.host)
         .readableNames()

@@ -28,4 +28,3 @@ export function nfdKindAt(document: unknown, path: Path) {
   const ofList = kind === undefined && path.length > 0 && valueAt(document, ['kind']);
   return NFD_KINDS.find((known) => kind === known || ofList === `${known}List`);
 }
-

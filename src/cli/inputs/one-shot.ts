@@ -17,7 +17,7 @@ export interface FactOptions {
   /** Also read the probes that nothing needs. */
   allFacts?: boolean;
   withEvidence?: boolean;
-  /** The readings of NFD's objects, from the cluster or from files. */
+  /** The readings of NFD's objects, unless files stand in for them. */
   fromCluster?: HostFacts | Promise<HostFacts>;
 }
 
@@ -32,7 +32,7 @@ export function requireLinux(): void {
 export async function readThisHost(
   { config, probing, nodeName: name }: Settings,
   node: Promise<NodeView | undefined> | undefined,
-  { allFacts, withEvidence, fromCluster }: FactOptions = {},
+  { allFacts, withEvidence, fromCluster = fromFiles }: FactOptions = {},
 ): Promise<HostFacts> {
   requireLinux();
   const request: HostRequest = {
@@ -77,7 +77,7 @@ export async function planWithoutNode(
       name,
     });
   const { facts } = (await import('./snapshot.js')).loadSnapshot(snapshotFile);
-  const objects: HostFacts = (await options.fromCluster) ?? new Map();
+  const objects: HostFacts = (await options.fromCluster) ?? settings.fromFiles ?? new Map();
   const wanted = new Set(
     probesToRead(config, objects, options.allFacts).map(({ probe }) => probe.name),
   );

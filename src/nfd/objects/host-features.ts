@@ -1,8 +1,21 @@
 // Makes NFD's features from the probes' facts, and says which facts a rule needs.
 import type { Source } from '../../model/source.js';
 import type { LabelValue } from '../../probes/probe.js';
-import { FEATURE_TABLE, NODE, type Definition, type Derived, type Probed } from './feature-table.js';
-import { gapOfSource, type Doubt, type Elements, type Feature, type Gap, type Use } from './feature.js';
+import {
+  FEATURE_TABLE,
+  NODE,
+  type Definition,
+  type Derived,
+  type Probed,
+} from './feature-table.js';
+import {
+  gapOfSource,
+  type Doubt,
+  type Elements,
+  type Feature,
+  type Gap,
+  type Use,
+} from './feature.js';
 
 /** What each probe says, by its name. */
 export type Probes = ReadonlyMap<string, Pick<Source, 'state' | 'facts'>>;
@@ -91,7 +104,8 @@ function build(
   if (!attributes) return { attributes: elementsOf(fixed) };
   return whole(attributes, (values) => {
     const open = Object.entries(values).map(
-      ([key, value]) => [key, outcomeOf(value, `${attributes.probe}.${attributes.from[0]}`)] as const,
+      ([key, value]) =>
+        [key, outcomeOf(value, `${attributes.probe}.${attributes.from[0]}`)] as const,
     );
     return { attributes: elementsOf([...open, ...fixed]) };
   });

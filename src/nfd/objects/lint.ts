@@ -72,7 +72,11 @@ export function* lintNodeFeature(
 }
 
 function outputsOf(rule: RuleSpec): [Place, Offer][] {
-  const fields = { labels: 'label', annotations: 'annotation', extendedResources: 'resource' } as const;
+  const fields = {
+    labels: 'label',
+    annotations: 'annotation',
+    extendedResources: 'resource',
+  } as const;
   return [
     ...Object.entries(fields).flatMap(([field, kind]) =>
       offersOf(kind, membersOf(rule[field as keyof typeof fields])).map((offer): [Place, Offer] => [

@@ -90,7 +90,8 @@ function compile({ spec, unreadable }: NfdObject): Compiled {
   if (error) return unusable(error);
   const { labels: written, features: given } = spec as NodeFeatureSpec;
   const features = new Map<string, Feature>();
-  const add = (name: string, part: Feature) => features.set(name, { ...features.get(name), ...part });
+  const add = (name: string, part: Feature) =>
+    features.set(name, { ...features.get(name), ...part });
   for (const [name, { elements }] of membersOf(given?.flags))
     add(name, { flags: new Set(membersOf(elements).map(([flag]) => flag)) });
   for (const [name, { elements }] of membersOf(given?.attributes))

@@ -26,7 +26,7 @@ export interface NfdObjects {
     facts: HostFacts,
     probed: readonly Source[],
     nodeName: string | undefined,
-    lastKnown?: LastKnown,
+    lastKnown: LastKnown,
   ): Source[];
 }
 
@@ -39,7 +39,7 @@ export function nfdObjects({ taints = false }: { taints?: boolean }): NfdObjects
   return {
     reads: (facts) =>
       new Set([...rulesIn(facts), ...nodeFeaturesIn(facts)].flatMap(({ paths }) => [...paths])),
-    sources(facts, probed, nodeName, lastKnown = new Map()) {
+    sources(facts, probed, nodeName, lastKnown) {
       const onSide = (side: number) =>
         nodeFeaturesIn(facts).filter((each) => orderAgainstHost(each, nodeName) === side);
       const [before, after, rules] = [onSide(-1), onSide(1), rulesIn(facts)];

@@ -81,7 +81,8 @@ export class Outputs {
   #doubt(id: string, value: string | undefined, gap: Gap): void {
     const earlier = this.offers.get(id)?.value;
     if (value !== undefined && earlier === value) return;
-    const isOnlyValue = earlier === undefined && (!this.#named.has(id) || this.#named.get(id) === value);
+    const isOnlyValue =
+      earlier === undefined && (!this.#named.has(id) || this.#named.get(id) === value);
     this.#named.set(id, isOnlyValue ? value : undefined);
     this.offers.delete(id);
     this.gap = firstGap(this.gap, gap);

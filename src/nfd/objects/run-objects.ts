@@ -1,7 +1,14 @@
 // Runs every rule of every object in order, within the limits.
 import { isDeepStrictEqual } from 'node:util';
 import { Allowance, PRINTED, STEPS } from './allowance.js';
-import { gapOfSource, isFault, isGap, RULE_MATCHED, type Feature, type Features } from './feature.js';
+import {
+  gapOfSource,
+  isFault,
+  isGap,
+  RULE_MATCHED,
+  type Feature,
+  type Features,
+} from './feature.js';
 import { Matched } from './matched.js';
 import type { RuleObject } from './rule-objects.js';
 import type { Rule } from './rule.js';
@@ -51,7 +58,8 @@ export function runObjects(objects: readonly RuleObject[], given: Features, isWa
           : keptOrFresh(rule, rule.uses.map(features), allowed.steps - used.steps);
       used.steps += run.steps;
       const printed = run.printed.labels.size + run.printed.vars.size;
-      if (used.lines + printed > allowed.lines) run = failedRun('its templates print too many keys');
+      if (used.lines + printed > allowed.lines)
+        run = failedRun('its templates print too many keys');
       else used.lines += printed;
       runs.set(rule, run);
       record(matched, rule, run, isWary);

@@ -6,7 +6,9 @@ import { createHostTree } from '../../helpers/host-tree.js';
 import { given, planOnTree, ruleObject, term, when } from '../../helpers/nfd-objects.js';
 
 const under = (directory, files) =>
-  Object.fromEntries(Object.entries(files).map(([name, text]) => [`${directory}/${name}`, `${text}\n`]));
+  Object.fromEntries(
+    Object.entries(files).map(([name, text]) => [`${directory}/${name}`, `${text}\n`]),
+  );
 const IDS = { vendor: '0x8086', class: '0x020000', device: '0x1593' };
 
 const HOST = {
@@ -15,13 +17,20 @@ const HOST = {
   'proc/swaps': 'Filename Type Size Used Priority\n',
   'lib/modules/6.12.38+deb13-amd64/modules.builtin': 'kernel/drivers/dm-mod.ko\n',
   'boot/config-6.12.38+deb13-amd64': 'CONFIG_HZ=250\n',
-  'etc/kubernetes/node-feature-discovery/features.d/site': 'tier=a\n# +no-label\nraw=b\n# +no-feature\nshown=c\n',
+  'etc/kubernetes/node-feature-discovery/features.d/site':
+    'tier=a\n# +no-label\nraw=b\n# +no-feature\nshown=c\n',
   'sys/class/dmi/id/chassis_asset_tag': 'tag-77\n',
   'sys/fs/cgroup/misc.capacity': 'sev 9\nsev_es 0\n',
   'sys/module/kvm_amd/parameters/sev': 'Y\n',
   'sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages': '4\n',
   ...under('sys/bus/pci/devices/0000:01:00.0', { ...IDS, sriov_totalvfs: 0 }),
-  ...under('sys/bus/usb/devices/1-1', { idVendor: '10c4', idProduct: 'ea60', bDeviceClass: '00', serial: 'sn-42', '1-1:1.0/bInterfaceClass': 'ff' }),
+  ...under('sys/bus/usb/devices/1-1', {
+    idVendor: '10c4',
+    idProduct: 'ea60',
+    bDeviceClass: '00',
+    serial: 'sn-42',
+    '1-1:1.0/bInterfaceClass': 'ff',
+  }),
   ...under('sys/class/net/eth0', { 'device/uevent': '', mtu: 9000, operstate: 'down', speed: -1 }),
   ...under('sys/block/loop0', { 'queue/rotational': 0 }),
 };
@@ -42,7 +51,13 @@ for (const [feature, elements] of Object.entries({
   'pci.device': { class: '0200', vendor: '8086', device: '1593', sriov_totalvfs: '0' },
   'usb.device': { class: 'ff', vendor: '10c4', device: 'ea60' },
   'storage.block': { name: 'loop0', rotational: '0' },
-  'system.osrelease': { ID: 'rocky', EMPTY: '', VERSION_ID: '9.04', 'VERSION_ID.major': '9', 'VERSION_ID.minor': '04' },
+  'system.osrelease': {
+    ID: 'rocky',
+    EMPTY: '',
+    VERSION_ID: '9.04',
+    'VERSION_ID.major': '9',
+    'VERSION_ID.minor': '04',
+  },
   'system.dmiid': { sys_vendor: 'Dell Inc.' },
   'system.name': { nodename: 'n1' },
 })) {
@@ -58,15 +73,23 @@ for (const [feature, elements] of Object.entries({
     });
     t.deepEqual(
       given(await planOnTree(createHostTree(t, HOST), [rules])),
-      Object.fromEntries(Object.entries(elements).map(([name, value]) => [name, `x${value.replace(' ', '_')}x`])),
+      Object.fromEntries(
+        Object.entries(elements).map(([name, value]) => [name, `x${value.replace(' ', '_')}x`]),
+      ),
     );
   });
 }
 
 test('a private fact is read for the rule that names it, and shown to no other', async (t) => {
   const tree = createHostTree(t, HOST);
-  const curious = ruleObject('a', when('saw-serial', term('usb.device', undefined, ['InRegexp', '^s'])));
-  const alone = await planOnTree(tree, [curious, ruleObject('b', when('dmi', term('system.dmiid', undefined, ['Exists'])))]);
+  const curious = ruleObject(
+    'a',
+    when('saw-serial', term('usb.device', undefined, ['InRegexp', '^s'])),
+  );
+  const alone = await planOnTree(tree, [
+    curious,
+    ruleObject('b', when('dmi', term('system.dmiid', undefined, ['Exists']))),
+  ]);
   t.notRegex(JSON.stringify(alone.sources.map(({ facts }) => facts)), /sn-42|tag-77/);
 
   const naming = ruleObject('b', {
@@ -77,15 +100,28 @@ test('a private fact is read for the rule that names it, and shown to no other',
 });
 
 test('only the probes and fields that a rule uses are read', async (t) => {
-  t.deepEqual(pathsOf({ feature: 'pci.device', elements: ['vendor'] }), ['pci', 'pci.devices', 'pci.devices.vendor']);
-  const { sources } = await planOnTree(createHostTree(t, HOST), [ruleObject('r', when('x', term('kernel.config')))]);
+  t.deepEqual(pathsOf({ feature: 'pci.device', elements: ['vendor'] }), [
+    'pci',
+    'pci.devices',
+    'pci.devices.vendor',
+  ]);
+  const { sources } = await planOnTree(createHostTree(t, HOST), [
+    ruleObject('r', when('x', term('kernel.config'))),
+  ]);
   const names = sources.map(({ name }) => name);
-  t.deepEqual(['kconfig', 'usb', 'modules'].map((name) => names.includes(name)), [true, false, false]);
+  t.deepEqual(
+    ['kconfig', 'usb', 'modules'].map((name) => names.includes(name)),
+    [true, false, false],
+  );
 });
 
 test('every fact that a feature is made from exists', (t) => {
   for (const feature of FEATURE_TABLE.keys()) {
-    for (const path of pathsOf({ feature, elements: ['serial', 'chassis_asset_tag', 'board_asset_tag'], matchNames: '' })) {
+    for (const path of pathsOf({
+      feature,
+      elements: ['serial', 'chassis_asset_tag', 'board_asset_tag'],
+      matchNames: '',
+    })) {
       const [probe, fact, field] = path.split('.');
       const { facts } = PROBES.find(({ name }) => name === probe) as any;
       // A virtual function has no functions of its own.

@@ -194,7 +194,12 @@ test('NodeFeatures merge in order, around the host, and lose to rules', async (t
       labelled('nfd', 'z', { outside: 'nfd', 'kernel-version.major': '9' }),
       labelled('nfd', 'a', { 'kernel-version.minor': '9' }),
       labelled('nfd', 'n1', { worker: 'by-name' }),
-      labelled('x', 'n1', { worker: '1' }, { annotations: { 'nfd.node.kubernetes.io/worker.version': '' } }),
+      labelled(
+        'x',
+        'n1',
+        { worker: '1' },
+        { annotations: { 'nfd.node.kubernetes.io/worker.version': '' } },
+      ),
       ruleObject('r', { labels: { ruled: 'rule' } }),
     ],
     { kernel: ok({ version: '6.8.0', major: 6, minor: 8, level: 6008 }) },

@@ -26,30 +26,58 @@ test('a version is up to three numbers and a well-formed suffix', (t) => {
 
 test("a template's keys are narrowed by its text", (t) => {
   t.deepEqual(
-    templateKeys('{{- range .a.b }}\n  x.io/n-{{ .c }}=1\n{{- end }}\nsize={{ if .d }}{{ .e }}{{ else }}f{{ end }}'),
+    templateKeys(
+      '{{- range .a.b }}\n  x.io/n-{{ .c }}=1\n{{- end }}\nsize={{ if .d }}{{ .e }}{{ else }}f{{ end }}',
+    ),
     { whole: ['size'], starts: ['x.io/n-'] },
   );
   t.deepEqual(templateKeys('{{ range .a.b }}{{ .Name }}=1{{ end }}').starts, ['']);
 });
 
-test("whatever a template prints is among its keys", (t) => {
+test('whatever a template prints is among its keys', (t) => {
   const { body } = fc.letrec((tie) => ({
     body: fc.array(tie('piece'), { maxLength: 5 }).map((pieces) => pieces.join('')),
     piece: fc.oneof(
       { depthSize: 'small', withCrossShrink: true },
-      fc.constantFrom('a', 'b=', 'c=1\n', '\n', ' ', '=', '{{ "v" }}', '{{- "w" -}}', '{{/* x */}}', '{{ $x := 1 }}', '{{ "p=\\nq" }}'),
+      fc.constantFrom(
+        'a',
+        'b=',
+        'c=1\n',
+        '\n',
+        ' ',
+        '=',
+        '{{ "v" }}',
+        '{{- "w" -}}',
+        '{{/* x */}}',
+        '{{ $x := 1 }}',
+        '{{ "p=\\nq" }}',
+      ),
       fc.constantFrom('d=2\n', 'e-{{ 1 }}=1\n'),
       fc
-        .tuple(fc.constantFrom('if true', 'if false', 'range until 2', 'range until 0', 'with 1'), tie('body'), fc.option(tie('body')))
-        .map(([head, first, second]) => `{{ ${head} }}${first}${second === null ? '' : `{{ else }}${second}`}{{ end }}`),
+        .tuple(
+          fc.constantFrom('if true', 'if false', 'range until 2', 'range until 0', 'with 1'),
+          tie('body'),
+          fc.option(tie('body')),
+        )
+        .map(
+          ([head, first, second]) =>
+            `{{ ${head} }}${first}${second === null ? '' : `{{ else }}${second}`}{{ end }}`,
+        ),
     ),
   }));
-  holds(t, [body], (text) => {
-    const { whole, starts } = templateKeys(text);
-    const lines = parseTemplate(text).render(new Map()).split('\n');
-    for (const key of lines.filter((line) => line.includes('=')).map((line) => line.trim().split('=')[0]))
-      assert(whole.includes(key) || starts.some((start) => key.startsWith(start)), key);
-  }, 2000);
+  holds(
+    t,
+    [body],
+    (text) => {
+      const { whole, starts } = templateKeys(text);
+      const lines = parseTemplate(text).render(new Map()).split('\n');
+      for (const key of lines
+        .filter((line) => line.includes('='))
+        .map((line) => line.trim().split('=')[0]))
+        assert(whole.includes(key) || starts.some((start) => key.startsWith(start)), key);
+    },
+    2000,
+  );
 });
 
 test('no spec, however it is damaged, stops the plan', async (t) => {
@@ -76,9 +104,23 @@ test('no spec, however it is damaged, stops the plan', async (t) => {
     const copy = Array.isArray(value) ? [...value] : { ...value };
     return Object.assign(copy, { [member]: damage(value[member], turns as any, junk) });
   };
-  const junk = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constantFrom(null, '__proto__', 'constructor'));
-  holds(t, [fc.nat(1), fc.array(fc.nat(9), { maxLength: 10, size: 'max' }), junk], (which, turns, value) => {
-    const objects = sound.with(which, { ...sound[which], spec: damage(sound[which].spec, turns, value) });
-    assert.equal(plan([...objects, ruleObject('z', { labels: { 'a.io/z': '1' } })]).entries.get('a.io/z'), '1');
-  }, 1000);
+  const junk = fc.oneof(
+    fc.jsonValue({ maxDepth: 2 }),
+    fc.constantFrom(null, '__proto__', 'constructor'),
+  );
+  holds(
+    t,
+    [fc.nat(1), fc.array(fc.nat(9), { maxLength: 10, size: 'max' }), junk],
+    (which, turns, value) => {
+      const objects = sound.with(which, {
+        ...sound[which],
+        spec: damage(sound[which].spec, turns, value),
+      });
+      assert.equal(
+        plan([...objects, ruleObject('z', { labels: { 'a.io/z': '1' } })]).entries.get('a.io/z'),
+        '1',
+      );
+    },
+    1000,
+  );
 });

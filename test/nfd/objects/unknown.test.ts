@@ -24,7 +24,10 @@ const BROKEN = term('system.name', { nodename: ['Gt', '1'] });
 const TAINT = { key: 'example.com/t', effect: 'NoExecute' };
 const seen = (tests) => term('rule.matched', tests);
 const keysOn = ({ entries }) =>
-  [...entries.keys()].filter((id) => /feature\.node|example/.test(id)).map((id) => id.replace(NFD, '')).toSorted();
+  [...entries.keys()]
+    .filter((id) => /feature\.node|example/.test(id))
+    .map((id) => id.replace(NFD, ''))
+    .toSorted();
 
 for (const [name, reading] of Object.entries({ FAILED, UNAVAILABLE, PENDING })) {
   test(`a probe that is ${name} holds what depends on it, and adds nothing`, (t) => {
@@ -117,7 +120,12 @@ for (const labelsTemplate of [
 }
 
 test('a later rule that cannot tell holds a key that it would change', (t) => {
-  const rules = (value) => ruleObject('r', { labels: { tier: 'plain' } }, { labels: { tier: value }, matchFeatures: [NVIDIA] });
+  const rules = (value) =>
+    ruleObject(
+      'r',
+      { labels: { tier: 'plain' } },
+      { labels: { tier: value }, matchFeatures: [NVIDIA] },
+    );
   const node = settle([rules('gpu')], { pci: gpus(1) });
   t.deepEqual(given(plan([rules('gpu')], { pci: FAILED }, node)), { tier: 'gpu' });
   t.deepEqual(given(plan([rules('gpu')], { pci: FAILED })), {});
@@ -126,20 +134,34 @@ test('a later rule that cannot tell holds a key that it would change', (t) => {
 
 const SOUND = ruleObject('a', { ...when('mine', ALWAYS), vars: { ready: 'true' } });
 for (const [what, broken, error] of [
-  ['a bad expression', ruleObject('a', { ...SOUND.spec.rules[0], matchFeatures: [BROKEN] }), /rule rule-0: matchFeatures\[0\] \(system.name\): nodename: "n1" is not a whole/],
-  ['a bad template', ruleObject('a', { ...SOUND.spec.rules[0], labelsTemplate: '{{ genCA }}' }), /labelsTemplate: .*genCA/],
+  [
+    'a bad expression',
+    ruleObject('a', { ...SOUND.spec.rules[0], matchFeatures: [BROKEN] }),
+    /rule rule-0: matchFeatures\[0\] \(system.name\): nodename: "n1" is not a whole/,
+  ],
+  [
+    'a bad template',
+    ruleObject('a', { ...SOUND.spec.rules[0], labelsTemplate: '{{ genCA }}' }),
+    /labelsTemplate: .*genCA/,
+  ],
   ['a bad spec', { ...SOUND, spec: { rules: 'x' } }, /spec.rules must be a list/],
   ['no spec', { ...SOUND, spec: undefined, unreadable: 'too large' }, /too large/],
 ] as any) {
   test(`an object with ${what} keeps what it had, and costs nobody else`, (t) => {
     const follower = ruleObject('b', when('follows', seen({ ready: ['IsTrue'] })));
     const node = settle([SOUND, follower, ruleObject('gone', when('deleted'))]);
-    const tainting = ruleObject('c', { taints: [TAINT], matchFeatures: [seen({ ready: ['DoesNotExist'] })] });
+    const tainting = ruleObject('c', {
+      taints: [TAINT],
+      matchFeatures: [seen({ ready: ['DoesNotExist'] })],
+    });
     const objects = [broken, follower, tainting, ruleObject('d', when('new'))];
     const result = plan(objects, {}, node);
     t.deepEqual(keysOn(result), ['follows', 'mine', 'new']);
     t.regex(result.sources.find(({ name }) => name === 'nfd-rules:a').error, error);
-    t.deepEqual(['a', 'b'].map((name) => stateOf(result, `nfd-rules:${name}`)), ['failed', 'ok']);
+    t.deepEqual(
+      ['a', 'b'].map((name) => stateOf(result, `nfd-rules:${name}`)),
+      ['failed', 'ok'],
+    );
     const later = settle(objects, {}, node);
     t.false(wouldWrite(later, plan(objects, {}, later)));
     t.deepEqual(keysOn(settle(objects)), ['new']);
@@ -177,7 +199,9 @@ test('whatever the rules, an unknown probe gives only what each of its answers w
   const value = fc.constantFrom('1', '2');
   const anyTerm = fc.oneof(
     fc.constantFrom(NVIDIA, ALWAYS, NEVER),
-    fc.tuple(key, fc.constantFrom(['Exists'], ['DoesNotExist'], ['In', '1'], ['NotIn', '1'])).map(([name, test]) => seen({ [name]: test })),
+    fc
+      .tuple(key, fc.constantFrom(['Exists'], ['DoesNotExist'], ['In', '1'], ['NotIn', '1']))
+      .map(([name, test]) => seen({ [name]: test })),
     key.map((name) => term('rule.matched', undefined, ['In', name])),
   );
   const terms = fc.array(anyTerm, { maxLength: 2 });
@@ -191,14 +215,19 @@ test('whatever the rules, an unknown probe gives only what each of its answers w
   const objects = fc
     .array(fc.array(rule, { maxLength: 3 }), { maxLength: 3 })
     .map((lists) => lists.map((rules, index) => ruleObject(`o${index}`, ...rules)));
-  holds(t, [objects], (all) => {
-    const doubtful = plan(all, { pci: FAILED });
-    for (const pci of [gpus(0), gpus(1)]) {
-      const sure = plan(all, { pci });
-      for (const id of ['a', 'b', 'c'].map((name) => NFD + name)) {
-        const { state, value: told } = doubtful.answers.answer(id) as any;
-        if (state !== 'unknown') assert.equal(told, sure.entries.get(id));
+  holds(
+    t,
+    [objects],
+    (all) => {
+      const doubtful = plan(all, { pci: FAILED });
+      for (const pci of [gpus(0), gpus(1)]) {
+        const sure = plan(all, { pci });
+        for (const id of ['a', 'b', 'c'].map((name) => NFD + name)) {
+          const { state, value: told } = doubtful.answers.answer(id) as any;
+          if (state !== 'unknown') assert.equal(told, sure.entries.get(id));
+        }
       }
-    }
-  }, 500);
+    },
+    500,
+  );
 });

@@ -7,7 +7,7 @@ import { show } from '../../render/output.js';
 export const explain: Command = async (options, [typed = '']) => {
   const key = typed.trim();
   // A typed Node is someone else's machine. One from the environment is the one that we run on.
-  const [found, known] = await (options.namesNode
+  const [found, known] = await (options.namesNode && !options.nfdObjects
     ? (await import('./on-node.js')).explainOnNode(key, options)
     : (await import('./on-host.js')).explainOnHost(key, options));
   const isKnown = found.decision !== undefined;

@@ -17,7 +17,7 @@ import { idInPlan, verdictOf } from './from-plan.js';
 export async function explainOnHost(key: string, options: CommandOptions): Promise<Explained> {
   const [settings, snapshot] = [await loadSettings(options), options.from?.[0]];
   const [plan, node] =
-    options.nodeName && snapshot === undefined
+    options.nodeName && snapshot === undefined && !settings.fromFiles
       ? await planForNode(options, settings)
       : [await planWithoutNode(settings, snapshot, { withEvidence: true })];
 
