@@ -30,7 +30,7 @@ export function requireLinux(): void {
 
 /** Probes that do not depend on the cluster run while it is still being asked. */
 export async function readThisHost(
-  { config, probing, nodeName: name }: Settings,
+  { config, probing, nodeName: name, fromFiles }: Settings,
   node: Promise<NodeView | undefined> | undefined,
   { allFacts, withEvidence, fromCluster = fromFiles }: FactOptions = {},
 ): Promise<HostFacts> {

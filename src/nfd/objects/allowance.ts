@@ -11,6 +11,8 @@ export interface Limit {
 export const PARTS: Limit = { each: 5000, all: 20_000, least: 15 };
 /** The labels and vars that templates print. */
 export const PRINTED: Limit = { each: 1000, all: 5000, least: 5 };
+/** The starts of keys that are unknown. Each is tried on every entry of the plan. */
+export const PREFIXES: Limit = { each: 64, all: 128, least: 0 };
 export const STEPS: Limit = { each: 1_000_000, all: 5_000_000, least: 10_000 };
 
 /** Objects draw on it in turn. */

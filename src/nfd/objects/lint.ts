@@ -154,7 +154,8 @@ function* lintExpression(spec: ExpressionSpec, place: Place, meter: Meter): Gene
 function featureProblem(feature: string): string | undefined {
   const known = [...FEATURE_TABLE.keys(), RULE_MATCHED];
   if (known.includes(feature)) return undefined;
-  const [domain] = feature.split('.');
+  // The names of NFD's labels have a hyphen there, as in cpu-security.
+  const [domain] = feature.split(/[.-]/);
   const hint = suggestion(feature, known);
   return hint || known.some((name) => name.startsWith(`${domain}.`))
     ? `a host has no feature ${clipped(feature)}, so only a NodeFeature could give it${hint}`

@@ -6,8 +6,13 @@ import { fault, type Gap } from './feature.js';
 import { clipped } from './specs.js';
 
 const MAX_PATTERN_LENGTH = 4096;
-/** A Unicode class, or a range in which case is ignored, is built from tables. */
-const STEPS_FOR_A_CLASS = 2000;
+const STEPS_FOR_A_UNICODE_CLASS = 5000;
+/** Where case is ignored, each character of a range is looked up, and there can be 125,000. */
+const STEPS_FOR_A_WIDE_RANGE = 200_000;
+/** The library builds states as it matches, at most one for each character. */
+const STEPS_FOR_A_STATE = 100;
+/** For a text up to this length, those are paid for afterwards. */
+const SHORT_TEXT = 128;
 
 export type Pattern = (text: string) => boolean;
 
@@ -19,6 +24,10 @@ export class Meter {
 
   constructor(limit: number) {
     this.#limit = limit;
+  }
+
+  get stepsLeft(): number {
+    return this.#limit - this.steps;
   }
 
   get isExhausted(): boolean {
@@ -39,8 +48,7 @@ export class Meter {
   #compile(source: string): Pattern | Gap {
     if (source.length > MAX_PATTERN_LENGTH)
       return fault(`a pattern is longer than ${MAX_PATTERN_LENGTH} characters`);
-    const classes = source.match(/\\[pP]|[^ -~]-|-[^ -~]|-\\x\{/g)?.length ?? 0;
-    this.spend(stepsToCompile(source) + classes * STEPS_FOR_A_CLASS);
+    this.spend(stepsToCompile(source) + stepsForClasses(source));
     let compiled: RE2JS;
     try {
       compiled = RE2JS.compile(source);
@@ -48,11 +56,25 @@ export class Meter {
       return fault(`bad pattern "${clipped(source)}": ${clipped(messageOf(error), 160)}`);
     }
     // Each character can visit every instruction, and in a large program each several times.
-    const size = compiled.re2().prog.numInst();
+    const { prog, dfa } = compiled.re2();
+    const size = prog.numInst();
     const stepsForACharacter = (size / 16) * (1 + size / 64);
     return (text) => {
       this.spend(2 + (text.length + 1) * stepsForACharacter);
-      return compiled.test(text);
+      this.spend(Math.max(text.length - SHORT_TEXT, 0) * STEPS_FOR_A_STATE);
+      const states = dfa.stateCount;
+      const isMatch = compiled.test(text);
+      this.spend(Math.min(Math.abs(dfa.stateCount - states), SHORT_TEXT) * STEPS_FOR_A_STATE);
+      return isMatch;
     };
   }
+}
+
+function stepsForClasses(source: string): number {
+  const count = (pattern: RegExp) => source.match(pattern)?.length ?? 0;
+  const ignoresCase = /\(\?[a-zA-Z]{0,4}i/.test(source);
+  return (
+    count(/\\[pP]/g) * STEPS_FOR_A_UNICODE_CLASS +
+    (ignoresCase ? count(/-([^ -~]|\\x\{)/g) * STEPS_FOR_A_WIDE_RANGE : 0)
+  );
 }

@@ -4,6 +4,7 @@ import { splitId } from '../../model/entries.js';
 import { ANY_ENTRY, covers, type KeySet } from '../../model/key-set.js';
 import { skip } from '../../model/skipped.js';
 import { defineSource, type Account, type Source } from '../../model/source.js';
+import { Allowance, PREFIXES } from './allowance.js';
 import type { Outputs } from './outputs.js';
 import { OBJECT_READINGS } from './readings.js';
 
@@ -33,6 +34,7 @@ export function objectSources(objects: readonly Evaluated[], lastKnown: LastKnow
   const names = new Set(objects.map(({ name }) => name));
   const hasGone = (source: string) =>
     !names.has(source) && OBJECT_READINGS.some((parent) => source.startsWith(`${parent}:`));
+  const allowance = new Allowance(PREFIXES);
 
   return objects.map(({ name, parent, keys, error, faults, plain, wary, accountOf }) => {
     const inDoubt = error ? ANY_ENTRY : wary.unknown;
@@ -59,6 +61,11 @@ export function objectSources(objects: readonly Evaluated[], lastKnown: LastKnow
     }
 
     const isPending = plain.gap?.state === 'pending';
+    // A template that could print any key must not hold every other source's labels for long.
+    const prefixes = plain.unknown.prefixes
+      .filter((prefix) => prefix || isPending)
+      .slice(0, allowance.forNext);
+    allowance.use(prefixes.includes('') ? PREFIXES.each / 4 : prefixes.length);
     const problem = error ?? summaryOf(faults);
     return defineSource({
       name,
@@ -68,8 +75,7 @@ export function objectSources(objects: readonly Evaluated[], lastKnown: LastKnow
       state: isPending ? 'pending' : problem ? 'failed' : (plain.gap?.state ?? 'ok'),
       error: problem ?? plain.gap?.message,
       offers: [...offers.values()],
-      // A template that could print any key would otherwise hold every other source's labels.
-      unknown: { named, prefixes: plain.unknown.prefixes.filter((prefix) => prefix || isPending) },
+      unknown: { named, prefixes },
       withheld: Array.from(plain.dropped.values(), ([offer, reason, message]) =>
         skip(offer, name, reason, message),
       ),

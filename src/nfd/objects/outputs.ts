@@ -4,13 +4,12 @@ import { ENTRY_KINDS } from '../../model/entry-kinds.js';
 import type { KeySet } from '../../model/key-set.js';
 import type { SkipReason } from '../../model/skipped.js';
 import { offersOf, type Offer } from '../../model/source.js';
+import { PREFIXES } from './allowance.js';
 import { firstGap, isFault, isGap, type Gap } from './feature.js';
 import { isReference, labelsPrintedBy, objectionTo, parseReference, withDomains } from './keys.js';
 import type { Rule } from './rule.js';
 import type { Pass } from './run-objects.js';
 import { clipped } from './specs.js';
-
-const MAX_PREFIXES = 64;
 
 /** A later output replaces an earlier one with the same key. */
 export class Outputs {
@@ -31,7 +30,7 @@ export class Outputs {
   }
 
   get unknown(): KeySet {
-    const prefixes = this.#prefixes.size > MAX_PREFIXES ? [''] : [...this.#prefixes];
+    const prefixes = this.#prefixes.size > PREFIXES.each ? [''] : [...this.#prefixes];
     return { named: this.#named, prefixes };
   }
 

@@ -30,12 +30,13 @@ test('a pattern that would backtrack runs in linear time', (t) => {
     when('miss', matching('^(a+)+$')),
     when('hit', matching('(a|aa)+!$')),
   );
-  t.deepEqual(given(plan([text(`${'a'.repeat(20_000)}!`), rules])), { hit: 'true' });
+  t.deepEqual(given(plan([text(`${'a'.repeat(2000)}!`), rules])), { hit: 'true' });
 });
 
 for (const [what, rule, error] of [
   ['large patterns', when('x', matching(...times(500, (n) => `(a?){1000}b${n}`))), /too much work/],
   ['a slow pattern', when('x', matching('(a?){1000}\\b$')), /too much work/],
+  ['wide classes', when('x', matching(...times(99, (n) => `(?i)[B-\\x{1e900}]${n}`))), /too much work/],
   ['a long pattern', when('x', matching('a'.repeat(5000))), /longer than 4096/],
   ['too many keys', { labels: keys(5001, 'k') }, /more than 5000/],
   [
@@ -53,7 +54,7 @@ for (const [what, rule, error] of [
   ],
 ] as any) {
   test(`an object with ${what} fails alone`, (t) => {
-    const result = plan([text('a'.repeat(20_000)), ruleObject('r', rule), LAST]);
+    const result = plan([text('a'.repeat(2000)), ruleObject('r', rule), LAST]);
     t.regex(errorOf(result, 'r'), error);
     t.deepEqual(given(result), { last: 'true' });
   });
@@ -66,8 +67,8 @@ test('objects that use up the limits together leave room for an ordinary one', (
   t.regex(errorOf(result, 'a4'), /the objects together/);
   t.deepEqual(given(result), { last: 'true' });
 
-  const slow = times(300, (n) => ruleObject(`a${n}`, when('x', matching('(a?){100}\\b$'))));
-  t.deepEqual(given(plan([text(`${'a'.repeat(20_000)}!`), ...slow, LAST])), { last: 'true' });
+  const slow = times(300, (n) => ruleObject(`a${n}`, when('x', matching('(a?){20}\\b$'))));
+  t.deepEqual(given(plan([text(`${'a'.repeat(2000)}!`), ...slow, LAST])), { last: 'true' });
 });
 
 test('a rule is compiled once, and run again only when what it read has changed', (t) => {

@@ -122,9 +122,9 @@ test('a template sees what matched, and fixed labels beat it', (t) => {
       labels: { fixed: 'yes' },
       matchFeatures: [term('acme.port', { speed: ['Gt', '50'] })],
     },
-    { labels: { ports: '@rule.matched.ports' } },
+    { labels: { count: '@rule.matched.ports' } },
   );
-  t.deepEqual(given(plan([BOARD, rules])), { 'port-fibre': '100', fixed: 'yes', ports: '1' });
+  t.deepEqual(given(plan([BOARD, rules])), { 'port-fibre': '100', fixed: 'yes', count: '1' });
 });
 
 test('a rule gives all four kinds of entry, and taints only when asked to', async (t) => {

@@ -174,7 +174,7 @@ test('a failing rule does not stand in the way of an earlier object', (t) => {
   const tier = (value) => ruleObject('a', { labels: { tier: value } });
   const node = settle([tier('1'), broken]);
   t.deepEqual(given(plan([tier('2'), broken], {}, node)), { tier: '2' });
-  t.deepEqual(keysOn(settle([broken], {}, node)), []);
+  t.deepEqual(keysOn(settle([ruleObject('a'), broken], {}, node)), []);
 });
 
 test('an object that is renamed and broken at once keeps the keys that it names', (t) => {
