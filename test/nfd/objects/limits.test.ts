@@ -36,7 +36,11 @@ test('a pattern that would backtrack runs in linear time', (t) => {
 for (const [what, rule, error] of [
   ['large patterns', when('x', matching(...times(500, (n) => `(a?){1000}b${n}`))), /too much work/],
   ['a slow pattern', when('x', matching('(a?){1000}\\b$')), /too much work/],
-  ['wide classes', when('x', matching(...times(99, (n) => `(?i)[B-\\x{1e900}]${n}`))), /too much work/],
+  [
+    'wide classes',
+    when('x', matching(...times(99, (n) => `(?i)[B-\\x{1e900}]${n}`))),
+    /too much work/,
+  ],
   ['a long pattern', when('x', matching('a'.repeat(5000))), /longer than 4096/],
   ['too many keys', { labels: keys(5001, 'k') }, /more than 5000/],
   [
