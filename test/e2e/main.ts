@@ -1,47 +1,59 @@
-// Runs each end-to-end suite, those that need a machine of their own inside sandbox.sh.
+// Runs the end-to-end suites that are named, or else all, each in the isolation that it needs.
 import { spawnSync } from 'node:child_process';
 import path from 'node:path';
 import { findOnPath, PROJECT } from '../helpers/paths.js';
 import { withScope } from '../helpers/scope.js';
 import { CONTROL_PLANE, ensureTools, HELM, howToGet } from '../helpers/tools.js';
 import { buildImages } from './image.js';
+import { chosenArchitectures, MACHINES } from './kernel/machines.js';
+import { ensureSystem } from './kernel/system.js';
 import { NODE_24, NODE_TOOLS } from './tools.js';
 
+const sandbox = (kind) => [path.join(PROJECT, 'test/e2e/sandbox.sh'), kind];
+const EMPTY_NETWORK = 'unshare --net --pid --fork --kill-child --mount-proc env EMPTY_NETWORK=1';
 const SUITES = {
-  policy: undefined,
-  monitoring: undefined,
-  package: undefined,
-  systemd: 'rootful',
-  node: 'rootful',
-  rootless: 'rootless',
+  policy: [],
+  monitoring: [],
+  package: [],
+  systemd: sandbox('rootful'),
+  node: sandbox('rootful'),
+  rootless: sandbox('rootless'),
+  kernel: EMPTY_NETWORK.split(' '),
 };
-const SYSTEM_PROGRAMS = [
-  'containerd',
-  'runc',
-  'crun',
-  'buildah',
-  'busybox',
-  'ip',
-  'systemctl',
-  'git',
+const NODE_PROGRAMS = ['containerd', 'runc', 'crun', 'buildah', 'systemctl', 'git'];
+const KERNEL_PROGRAMS = [
+  ...chosenArchitectures().map((arch) => MACHINES[arch].qemu),
+  'swtpm',
+  'cpio',
+  'depmod',
+  'apt-get',
 ];
 
-const missing = SYSTEM_PROGRAMS.filter((program) => !findOnPath(program));
-if (missing.length > 0 || process.getuid() !== 0)
-  throw new Error(`Needs root and ${SYSTEM_PROGRAMS.join(', ')}. See .ci/run.`);
-const [{ node }] = [NODE_24, NODE_TOOLS, CONTROL_PLANE, HELM].map((tools) => {
-  const found = ensureTools(tools);
-  if (!found) throw new Error(howToGet(tools));
-  return found;
-});
-
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
+const unknown = chosen.find((suite) => !Object.hasOwn(SUITES, suite));
+if (unknown) throw new Error(`${unknown} is none of ${Object.keys(SUITES).join(', ')}.`);
+const hasKernel = chosen.includes('kernel');
+const hasOthers = chosen.some((suite) => suite !== 'kernel');
+
+const programs = ['busybox', 'ip'];
+if (hasOthers) programs.push(...NODE_PROGRAMS);
+if (hasKernel) programs.push(...KERNEL_PROGRAMS);
+if (!programs.every(findOnPath) || process.getuid() !== 0)
+  throw new Error(`Needs root and ${programs.join(', ')}. See .ci/run.`);
+const [{ node }] = [NODE_24, CONTROL_PLANE, HELM, ...(hasOthers ? [NODE_TOOLS] : [])].map(
+  (tools) => {
+    const found = ensureTools(tools);
+    if (!found) throw new Error(howToGet(tools));
+    return found;
+  },
+);
+
 await withScope(async (scope) => {
   const images = chosen.some((suite) => ['node', 'rootless'].includes(suite))
     ? await buildImages(scope, node)
     : [];
+  if (hasKernel) for (const arch of chosenArchitectures()) await ensureSystem(scope, arch);
   for (const suite of chosen) {
-    const sandbox = SUITES[suite] ? [path.join(PROJECT, 'test/e2e/sandbox.sh'), SUITES[suite]] : [];
     const ava = [
       process.execPath,
       'node_modules/ava/entrypoints/cli.mjs',
@@ -49,7 +61,7 @@ await withScope(async (scope) => {
       'test/e2e/ava.config.js',
       `.cache/js/test/e2e/${suite}.e2e.js`,
     ];
-    const [command, ...args] = [...sandbox, ...ava];
+    const [command, ...args] = [...SUITES[suite], ...ava];
     const env = { ...process.env, IMAGE_ARCHIVES: images.join(':') };
     if (spawnSync(command, args, { cwd: PROJECT, stdio: 'inherit', env }).status !== 0)
       process.exitCode = 1;
