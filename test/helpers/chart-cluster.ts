@@ -15,6 +15,7 @@ const RBAC = '/apis/rbac.authorization.k8s.io/v1';
 const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
 const COLLECTIONS = {
   ServiceAccount: `${SYSTEM}/serviceaccounts`,
+  Secret: `${SYSTEM}/secrets`,
   ClusterRole: `${RBAC}/clusterroles`,
   ClusterRoleBinding: `${RBAC}/clusterrolebindings`,
   Role: `${RBAC}/namespaces/default/roles`,
@@ -54,6 +55,15 @@ async function placePod(t, cluster) {
   };
 }
 
+/** Applies the accounts, roles and policies among a manifest's objects. */
+export async function applyRights({ api }, objects: any[]) {
+  for (const object of objects.filter((each) => each?.kind in COLLECTIONS))
+    await api.apply(
+      `${COLLECTIONS[object.kind]}/${object.metadata.name}?fieldManager=helm`,
+      object,
+    );
+}
+
 /** Installs the chart's rights and policies, and waits until they are in force. */
 async function installChart(t, cluster, values) {
   // The server says nothing when it has loaded a policy, so each one denies a label of its own.
@@ -65,10 +75,7 @@ async function installChart(t, cluster, values) {
       expression: `!object.metadata.?labels[?'${marker}'].hasValue()`,
       message: 'in force',
     });
-  for (const object of objects.filter((each) => each?.kind in COLLECTIONS)) {
-    const path = `${COLLECTIONS[object.kind]}/${object.metadata.name}`;
-    await cluster.api.apply(`${path}?fieldManager=helm`, object);
-  }
+  await applyRights(cluster, objects);
   const { node, pod } = await placePod(t, cluster);
   await node.create();
   const [{ verbs }] = objects.find((object) => object?.kind === 'ClusterRole').rules;
