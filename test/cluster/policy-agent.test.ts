@@ -195,3 +195,35 @@ test("in NFD mode it shares NFD's labels, in any domain", async (t) => {
     );
   }
 });
+
+const POOL = {
+  name: 'all',
+  selector: 'kubernetes.io/hostname',
+  labels: CONFIG.labels,
+  rules: [
+    {
+      ...CONFIG.rules[0],
+      taints: [{ key: 'example.com/gpu', effect: 'NoSchedule' }],
+      conditions: [{ type: 'GpusPresent' }],
+    },
+  ],
+};
+const poolsPart = ({ metadata, spec, status }) => [
+  metadata.labels['example.com/rack'],
+  metadata.annotations['example.com/owner'],
+  status.capacity['example.com/encoders'],
+  spec.taints.find(({ key }) => key === 'example.com/gpu')?.effect,
+  status.conditions.find(({ type }) => type === 'GpusPresent')?.status,
+];
+
+test("the keys that a pool names are allowed, and stay an administrator's once they are ignored", async (t) => {
+  const { node, once } = await setUpAgent(t, { pools: [POOL] });
+  t.deepEqual(poolsPart(await once()), ['r1', 'a', '2', 'NoSchedule', 'True']);
+  const keys = ['rack', 'owner', 'encoders', 'gpu'].map((name) => `example.com/${name}`);
+  await node.patchMetadata({
+    labels: { 'example.com/rack': 'theirs' },
+    annotations: { 'hostcaps.dev/ignore': [...keys, 'GpusPresent'].join() },
+  });
+  for (const config of [undefined, {}, {}])
+    t.deepEqual(poolsPart(await once(config)), ['theirs', 'a', '2', 'NoSchedule', 'True']);
+});
