@@ -39,7 +39,8 @@ export async function readBoard() {
 export async function readDisks() {
   return (await diskLayout()).map((disk) => ({
     name: path.basename(disk.device),
-    sizeBytes: Number(disk.size) || null,
+    // Old releases of lsblk give it as text, which the library passes on.
+    sizeBytes: Number(disk.size as number | string) || null,
     type: disk.type || null,
     interface: disk.interfaceType || null,
     vendor: disk.vendor || null,

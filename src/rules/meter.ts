@@ -124,14 +124,16 @@ const COSTS: Record<string, Cost> = {
 
 /** Copies of the functions that have a cost or take text, lists or maps. They pay before they run. */
 export function metered(functions: Iterable<CelFunc>, currentMeter: () => Meter): CelFunc[] {
-  const takesSized = ({ name, target, arguments: types }: CelFunc) =>
-    (name !== '_+_' && name in COSTS) ||
+  const needsMeter = ({ name, target, arguments: types }: CelFunc) =>
+    name in COSTS ||
     [target, ...types].some((type) => /^(string|bytes|list|map|dyn)/.test(type?.name ?? ''));
 
-  return [...functions].filter(takesSized).map((original) => {
+  return [...functions].filter(needsMeter).map((original) => {
     const { name, target, arguments: types, result } = original;
     const cost = COSTS[name] ?? ofAll;
     function pay(this: CelValue | undefined, ...args: CelValue[]) {
+      // A loop goes on after an error, and to work out a cost is work too.
+      currentMeter().spend(0);
       currentMeter().spend(this === undefined ? cost(...args) : cost(this, ...args));
       const value = original.call(0, this, args);
       if (!isCelError(value)) return value as never;
@@ -145,6 +147,7 @@ export function metered(functions: Iterable<CelFunc>, currentMeter: () => Meter)
 /** The size of a value with all that it holds. It stops counting past the limit. */
 function weigh(value: CelValue, limit = MAX_STEPS): number {
   let weight = 1 + ofText(value);
+  if (typeof value !== 'object') return weight;
   for (const item of partsOf(value)) {
     weight += weigh(item, limit - weight);
     if (weight > limit) break;

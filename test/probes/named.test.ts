@@ -75,7 +75,11 @@ testIf(NAMESPACES)("a namespace's own sysctls are not taken for the host's", asy
       config: { rules: [{ name: 'r', when: `${JSON.stringify(names)}.all(k, k in sysctl)` }] },
       // The shell stands for the host's first process, and stays outside the pod's namespaces.
       wrapper: [
-        ...['unshare', '-Urmpniuf', '--kill-child', 'sh', '-ec'],
+        'unshare',
+        '-Urmpniuf',
+        '--kill-child',
+        'sh',
+        '-ec',
         `mount -t proc proc "$0/proc"; mount -t proc proc /proc; unshare ${namespaces} "$@"; exit`,
         host.root,
       ],
@@ -101,7 +105,11 @@ test('a path is missing only where that part of the host can be seen', async (t)
   const found = ['/', '/../../usr/bin/tool', '/bin/tool', '/usr/bin/', '/usr/bin/alias'];
   const missing = ['/bin/none', '/usr/bin/tool/x', '/usr/none/x'];
   const unknown = [
-    ...['/opt/vendor/tool', '/var/x', '/usr/bin/vendor', '/usr/bin/loop', '/usr/bin/outside'],
+    '/opt/vendor/tool',
+    '/var/x',
+    '/usr/bin/vendor',
+    '/usr/bin/loop',
+    '/usr/bin/outside',
     `/../..${outside}`,
   ];
   const { facts } = await read(paths, tree, naming('found', [...found, ...missing, ...unknown]));

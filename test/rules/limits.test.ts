@@ -24,6 +24,7 @@ for (const [name, when] of Object.entries({
   replacing: `${LONG_TEXT}.all(x, x.replace("", x) != "")`,
   joining: `${LONG_TEXT}.all(x, x.split("").join(x) != "")`,
   finding: `${LONG_TEXT}.all(x, size(x.findAll("(.*z)|a")) > 0)`,
+  'a long loop whose every turn is too costly': `${NESTED}.all(x, lists.range(50000).all(n, x == x))`,
   'a long range': 'size(lists.range(1000000000)) > 0',
   'flattening nested lists': `${NESTED}.all(x, size(x.flatten(99)) > 0)`,
   'comparing nested optionals': `${repeated(40, '1', 'optional.of([x, x])')}.all(x, x == x)`,

@@ -32,7 +32,7 @@ export function isLess(a: CelValue, b: CelValue): boolean {
 }
 
 export function areEqual(a: CelValue, b: CelValue): boolean {
-  if (typeof a === 'string' || typeof b === 'string') return a === b;
+  if (typeof a !== 'object' && typeof a === typeof b) return a === b;
   if (isCelList(a)) return isCelList(b) && a.size === b.size && areAllEqual([...a], [...b]);
   if (isCelMap(a))
     return (
