@@ -9,6 +9,7 @@ import {
   type CelFunc,
   type CelValue,
 } from '@bufbuild/cel';
+import { stepsToCompile } from '../model/pattern-cost.js';
 import { opaqueOf } from './library/opaque.js';
 import { knownPartOf } from './library/partial-map.js';
 import { patterns } from './patterns.js';
@@ -16,11 +17,9 @@ import { MAX_STEPS } from './rule.js';
 
 // A step is one operation of an expression, one item of a list or a few characters.
 const CHARACTERS_PER_STEP = 4;
-const STEPS_FOR_A_PATTERN_CHARACTER = 25;
 const STEPS_TO_ORDER = 3;
 /** For making an optional value, a quantity or the like. */
 export const STEPS_FOR_AN_OBJECT = 5;
-const MOST_REPEATS = 1000;
 /** An error is far slower than a value, and a loop can meet one for each item. */
 export const STEPS_FOR_AN_ERROR = 50;
 const EXHAUSTED = celError('out of steps');
@@ -53,7 +52,7 @@ const ofComparing: Cost = (a, b) =>
   typeof a === 'object' && typeof b === 'object' ? weigh(a) : Math.min(ofText(a), ofText(b));
 const ofSearching: Cost = (text, part) => ofText(text) * (1 + ofText(part));
 const ofPattern = (pattern: CelValue | undefined) =>
-  patterns.isCompiled(pattern as string) ? 0 : ofCompiling(pattern as string);
+  patterns.isCompiled(pattern as string) ? 0 : stepsToCompile(pattern as string);
 const ofFinding: Cost = (text, pattern) => ofText(text) + ofText(pattern) + ofPattern(pattern);
 const ofPosition: Cost = (whole, part) =>
   isCelList(whole) ? weigh(whole) : ofSearching(whole, part);
@@ -158,16 +157,4 @@ function weigh(value: CelValue, limit = MAX_STEPS): number {
 function partsOf(value: CelValue): Iterable<CelValue> {
   if (isCelMap(value)) return knownPartOf(value).values();
   return isCelList(value) ? value : (opaqueOf(value)?.parts ?? []);
-}
-
-/** A counted repeat, as in a{100}, is compiled by copying. RE2 allows 1,000 copies in all. */
-function ofCompiling(pattern: string): number {
-  const counts = Array.from(pattern.matchAll(/(\d+),?\}/g), ([, count]) =>
-    Math.max(Number(count), 1),
-  );
-  const copies = Math.min(
-    counts.reduce((a, b) => a * b, 1),
-    MOST_REPEATS,
-  );
-  return pattern.length * (STEPS_FOR_A_PATTERN_CHARACTER + 2 * copies);
 }
