@@ -68,5 +68,5 @@ export async function planOnTree({ root }, objects, nfd = {}) {
       environment: {},
     },
   });
-  return evaluate(new Map([...readings, ...facts]) as any, config, NODE);
+  return evaluate(new Map([...readings, ...facts]), config, NODE);
 }

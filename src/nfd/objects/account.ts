@@ -6,7 +6,7 @@ import { isFault, isGap } from './feature.js';
 import { keysOf } from './keys.js';
 import type { Outputs } from './outputs.js';
 import type { Rule } from './rule.js';
-import type { Pass } from './run-objects.js';
+import type { Passes } from './run-objects.js';
 import type { RuleRun } from './run-rule.js';
 
 const MAX_RULES_SHOWN = 10;
@@ -14,23 +14,25 @@ const MAX_RULES_SHOWN = 10;
 export function accountOfRules(
   id: string,
   rules: readonly Rule[],
-  { runs }: Pass,
+  { plain, wary }: Passes,
   outputs: Outputs,
   hasTaints: boolean,
 ): Account {
   const concerned = rules.filter((rule) => covers(keysOf(rule), id));
-  const lines = concerned
-    .slice(0, MAX_RULES_SHOWN)
-    .map((rule) => `rule ${rule.name} ${outcomeOf(runs.get(rule))}`);
+  const lines = concerned.slice(0, MAX_RULES_SHOWN).flatMap((rule) => {
+    const [outcome, warily] = [plain, wary].map(({ runs }) => outcomeOf(runs.get(rule)));
+    const doubt = wary.runs.get(rule)?.verdict;
+    return [
+      `rule ${rule.name} ${outcome}`,
+      ...(isGap(doubt) && warily !== outcome ? [`that is in doubt: ${doubt.message}`] : []),
+    ];
+  });
   if (splitId(id).kind === 'taint' && !hasTaints)
     return { whyNot: 'taints are not published without nfd.taints', evidence: lines };
-  const hasMatch = concerned.some((rule) => runs.get(rule)?.verdict === true);
+  const hasMatch = concerned.some((rule) => plain.runs.get(rule)?.verdict === true);
   if (hasMatch) return { whyNot: missOf(id, outputs) ?? 'no template printed it', evidence: lines };
-  return { whyNot: lines[0], evidence: lines.length > 1 || !isAbsent(id, outputs) ? lines : [] };
-}
-
-function isAbsent(id: string, { unknown }: Outputs): boolean {
-  return !covers(unknown, id);
+  const isAllSaid = lines.length === 1 && !covers(outputs.unknown, id);
+  return { whyNot: lines[0], evidence: isAllSaid ? [] : lines };
 }
 
 export function missOf(id: string, { misses }: Outputs): string | undefined {

@@ -80,7 +80,7 @@ export class Expression {
     return typeof this.#test === 'function' ? isPresent === (this.op === 'Exists') : this.#test;
   }
 
-  toString(): string {
+  get description(): string {
     const values = this.values.slice(0, 8).map((value) => clipped(value, 40));
     if (this.values.length > values.length) values.push('...');
     return values.length > 0 ? `${clipped(this.op)} [${values.join(', ')}]` : clipped(this.op);

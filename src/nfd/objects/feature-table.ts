@@ -20,7 +20,8 @@ export interface Derived<Value = LabelValue> {
   from: readonly string[];
   /** By default it is the first member. */
   value?: (members: never) => Value;
-  isPrivate?: boolean;
+  /** Only a rule that names it sees it. With `sometimes`, others see what the probe gives anyone. */
+  isPrivate?: true | 'sometimes';
 }
 
 /** Made from the facts of one probe. */
@@ -69,8 +70,9 @@ const keyCount = (count: string, technology: string) =>
     facts[technology] ? facts[count] || undefined : undefined,
   );
 
-const LINK_FIELDS = {
-  name: field('name'),
+const LINK_FIELDS: Record<string, Derived> = {
+  // A name may hold a MAC address.
+  name: { ...field('name'), isPrivate: 'sometimes' },
   operstate: field('state'),
   mtu: field('mtu'),
   speed: field('reportedSpeed'),
@@ -134,8 +136,8 @@ export const FEATURE_TABLE: ReadonlyMap<string, Definition> = new Map(
       attributes: probed('kconfig', 'options', ({ options }: KconfigFacts) => options),
     },
     'kernel.loadedmodule': {
-      flags: probed('modules', ['loaded', 'loadable'], ({ loaded, loadable }: ModuleFacts) =>
-        loadable ? loaded : undefined,
+      flags: probed('modules', 'loaded', ({ loaded, loadable }: ModuleFacts) =>
+        loadable === false ? undefined : loaded,
       ),
     },
     'kernel.enabledmodule': {

@@ -1,5 +1,6 @@
 // Makes NFD's features from the probes' facts, and says which facts a rule needs.
 import type { Source } from '../../model/source.js';
+import { EVERY_PART } from '../../probes/demand.js';
 import type { LabelValue } from '../../probes/probe.js';
 import {
   FEATURE_TABLE,
@@ -54,10 +55,14 @@ export function pathsOf(use: Use): string[] {
   const facts = [flags ?? [], attributes ?? [], instances ?? [], needed(named)]
     .flat()
     .flatMap(({ probe, from }) => from.map((fact) => `${probe}.${fact}`));
-  const fields = needed(instances?.fields ?? {}).flatMap(({ from }) =>
-    (instances?.from ?? []).flatMap((list) =>
-      from.map((member) => `${instances?.probe}.${list}.${member}`),
-    ),
+  const members = needed(instances?.fields ?? {}).flatMap(({ from }) => from);
+  // Only a path to the whole asks for a field without naming it.
+  const mayBePrivate = Object.values(instances?.fields ?? {}).some(
+    ({ isPrivate }) => isPrivate === 'sometimes',
+  );
+  if (seesAll && mayBePrivate) members.push(EVERY_PART);
+  const fields = (instances?.from ?? []).flatMap((list) =>
+    members.map((member) => `${instances?.probe}.${list}.${member}`),
   );
   const probes = probesOf(use.feature).filter((probe) => probe !== NODE);
   return probes.length > 0 ? [...probes, ...facts, ...fields] : [];
@@ -73,7 +78,11 @@ export function hostFeature(
   if (!definition || probesOf(name).every((probe) => probes.get(probe)?.state === 'disabled'))
     return undefined;
   const shown = <Part extends Derived>(parts: Record<string, Part> = {}) =>
-    Object.entries(parts).filter(([key, part]) => !part.isPrivate || privateElements.includes(key));
+    Object.entries(parts).flatMap(([key, part]): [string, Part][] => {
+      if (!part.isPrivate || privateElements.includes(key)) return [[key, part]];
+      const ifGiven = (item: object): unknown => Reflect.get(item, part.from[0] ?? '') ?? undefined;
+      return part.isPrivate === true ? [] : [[key, { ...part, from: [], value: ifGiven }]];
+    });
   try {
     return build(definition, probes, shown);
   } catch {

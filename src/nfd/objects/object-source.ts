@@ -22,7 +22,7 @@ export interface Evaluated {
   /** What it gives as NFD would have it, and in the wary pass. */
   plain: Outputs;
   wary: Outputs;
-  accountOf(id: string): Account;
+  accountOf: (id: string) => Account;
 }
 
 /**

@@ -13,7 +13,7 @@ import { objectSources, type Evaluated, type LastKnown } from './object-source.j
 import { Outputs } from './outputs.js';
 import { NFD_NODE_FEATURES, NFD_RULES, type NfdObject, type ObjectFacts } from './readings.js';
 import { ruleObjectsOf, type RuleObject } from './rule-objects.js';
-import { runObjects, type Pass } from './run-objects.js';
+import { runObjects, type Passes } from './run-objects.js';
 
 /** Below feature files and probes, which NFD's worker would have written later. */
 const RANK_BEFORE_HOST = 0;
@@ -29,8 +29,6 @@ export interface NfdObjects {
     lastKnown: LastKnown,
   ): Source[];
 }
-
-type Passes = Record<'plain' | 'wary', Pass>;
 
 const rulesIn = listed(NFD_RULES, ruleObjectsOf);
 const nodeFeaturesIn = listed(NFD_NODE_FEATURES, nodeFeaturesOf);
@@ -147,6 +145,6 @@ function evaluateRules(object: RuleObject, passes: Passes, hasTaints: boolean): 
     }),
     plain,
     wary,
-    accountOf: (id) => accountOfRules(id, rules, passes.plain, plain, hasTaints),
+    accountOf: (id) => accountOfRules(id, rules, passes, plain, hasTaints),
   };
 }

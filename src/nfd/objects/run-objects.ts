@@ -29,6 +29,8 @@ export interface Pass {
   features: Features;
 }
 
+export type Passes = Record<'plain' | 'wary', Pass>;
+
 interface Kept {
   features: readonly (Feature | undefined)[];
   allowed: number;

@@ -108,9 +108,9 @@ function dataOf(found: Found, meter: Meter): TemplateData | Gap {
   for (const [{ spelling }, { elements, more }] of found) {
     if (more) return more;
     const [domain = '', ...rest] = spelling.split('.');
-    const [inDomain, name] = [data.get(domain) ?? new Map<string, never[]>(), rest.join('.')];
-    const list: ReadonlyMap<string, string>[] = inDomain.get(name) ?? [];
-    data.set(domain, (inDomain as Map<string, typeof list>).set(name, list));
+    const name = rest.join('.');
+    const list = data.get(domain)?.get(name) ?? [];
+    data.set(domain, (data.get(domain) ?? new Map<string, typeof list>()).set(name, list));
     for (const element of elements) {
       meter.spend(1 + element.size);
       for (const value of element.values()) if (typeof value !== 'string') return value.gap;

@@ -20,6 +20,8 @@ export function templateKeys(template: string): TemplateKeys {
   const [whole, starts] = [new Set<string>(), new Set<string>()];
   // Whether the output may be at the start of a line, now and for each block that is open.
   let isFresh = true;
+  // After a break or a continue, a block can end anywhere.
+  let hasJump = false;
   const blocks: { atEntry: boolean; atExit: boolean }[] = [];
 
   for (const { text, action } of piecesOf(template)) {
@@ -40,9 +42,9 @@ export function templateKeys(template: string): TemplateKeys {
       // A loop's body also follows its own last line.
       isFresh ||= word === 'range';
     } else if (word === 'break' || word === 'continue') {
-      for (const each of blocks) each.atExit ||= isFresh;
+      hasJump = true;
     } else if (block) {
-      block.atExit ||= isFresh;
+      block.atExit ||= isFresh || hasJump;
       isFresh = word === 'else' ? block.atEntry : block.atExit;
       if (word === 'end') blocks.pop();
     }

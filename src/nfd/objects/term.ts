@@ -130,7 +130,9 @@ function matchExpressions(expressions: Expressions, feature: Feature, meter: Met
   }
   return anyOf(candidates(), () => {
     if (!missed) {
-      const tests = expressions.slice(0, 8).map(([name, each]) => `${clipped(name)} ${each}`);
+      const tests = expressions
+        .slice(0, 8)
+        .map(([name, each]) => `${clipped(name)} ${each.description}`);
       const wanted = tests.length > 0 ? ` has ${tests.join(' and ')}` : '';
       return instances.length > 0 ? `none of its ${instances.length}${wanted}` : 'there is none';
     }
@@ -138,7 +140,7 @@ function matchExpressions(expressions: Expressions, feature: Feature, meter: Met
     const value = attributes?.get(name);
     const otherwise = value ? 'cannot be that' : flags?.has(name) ? 'is a flag' : 'is missing';
     const found = typeof value === 'string' ? `is "${clipped(value)}"` : otherwise;
-    return `${clipped(name)} ${expression} is false, since it ${found}`;
+    return `${clipped(name)} ${expression.description} is false, since it ${found}`;
   });
 }
 
@@ -185,7 +187,7 @@ function matchName(expression: Expression, feature: Feature, meter: Meter): Matc
       yield [anyOf(namesIn(instance), String).truth, [instance]];
     }
   }
-  return anyOf(candidates(), () => `no name is ${expression}`);
+  return anyOf(candidates(), () => `no name is ${expression.description}`);
 }
 
 function element(name: string, value?: ReturnType<Elements['get']>): Elements {

@@ -125,8 +125,25 @@ test('every fact that a feature is made from exists', (t) => {
       const [probe, fact, field] = path.split('.');
       const { facts } = PROBES.find(({ name }) => name === probe) as any;
       // A virtual function has no functions of its own.
-      if (fact === 'functionLinks' && field?.startsWith('sriov')) continue;
+      if (field === '*' || (fact === 'functionLinks' && field?.startsWith('sriov'))) continue;
       t.truthy(field ? facts[fact][2][field] : fact ? facts[fact] : facts, path);
     }
   }
+});
+
+test('an interface name with a MAC address is read only for a rule that asks for names', async (t) => {
+  const tree = createHostTree(
+    t,
+    under('sys/class/net/enx0a1b2c3d4e5f', { 'device/uevent': '', mtu: 1500 }),
+  );
+  const printing = (field) => [
+    ruleObject('r', {
+      labelsTemplate: `{{ range .network.device }}seen={{ .${field} }}{{ end }}`,
+      matchFeatures: [term('network.device', {})],
+    }),
+  ];
+  const plan = await planOnTree(tree, printing('mtu'));
+  t.deepEqual(given(plan), { seen: '1500' });
+  t.notRegex(JSON.stringify(plan.sources.map(({ facts }) => facts)), /0a1b2c/);
+  t.deepEqual(given(await planOnTree(tree, printing('name'))), { seen: 'enx0a1b2c3d4e5f' });
 });
