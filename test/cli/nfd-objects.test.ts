@@ -124,3 +124,8 @@ test('a misuse of --nfd-objects names its cause', async (t) => {
     t.regex(stderr, message);
   }
 });
+
+test('without files, --print says that it has not asked the cluster', async (t) => {
+  const { stdout } = await run(t, ['--print'], { config: { nfd: { objects: true } } });
+  t.regex(stdout, /^nfd-rules +unavailable +no cluster was asked; --nfd-objects/m);
+});

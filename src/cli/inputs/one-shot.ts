@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { NodeView } from '../../kube/node-view.js';
 import { UsageError } from '../../model/errors.js';
 import { EMPTY_NODE, UNKNOWN_NODE } from '../../model/node.js';
+import { OBJECT_READINGS } from '../../nfd/objects/readings.js';
 import { evaluate, type Plan } from '../../plan/evaluate.js';
 import { nodeContextFor } from '../../plan/node-context.js';
 import type { Membership } from '../../plan/pools.js';
@@ -17,9 +18,16 @@ export interface FactOptions {
   /** Also read the probes that nothing needs. */
   allFacts?: boolean;
   withEvidence?: boolean;
-  /** The readings of NFD's objects, unless files stand in for them. */
+  /** The readings of NFD's objects, from the cluster or from files. */
   fromCluster?: HostFacts | Promise<HostFacts>;
 }
+
+const UNASKED: HostFacts = new Map(
+  OBJECT_READINGS.map((name) => [
+    name,
+    { state: 'unavailable', error: 'no cluster was asked; --nfd-objects reads objects from files' },
+  ]),
+);
 
 export function requireLinux(): void {
   if (process.platform === 'linux') return;
@@ -30,9 +38,9 @@ export function requireLinux(): void {
 
 /** Probes that do not depend on the cluster run while it is still being asked. */
 export async function readThisHost(
-  { config, probing, nodeName: name, fromFiles }: Settings,
+  { config, probing, nodeName: name }: Settings,
   node: Promise<NodeView | undefined> | undefined,
-  { allFacts, withEvidence, fromCluster = fromFiles }: FactOptions = {},
+  { allFacts, withEvidence, fromCluster }: FactOptions = {},
 ): Promise<HostFacts> {
   requireLinux();
   const request: HostRequest = {
@@ -71,13 +79,14 @@ export async function planWithoutNode(
   options: FactOptions = {},
 ): Promise<Plan> {
   const { config, nodeName: name } = settings;
+  const fromCluster = options.fromCluster ?? settings.fromFiles ?? (config.nfdObjects && UNASKED);
   if (snapshotFile === undefined)
-    return evaluate(await readThisHost(settings, undefined, options), config, {
+    return evaluate(await readThisHost(settings, undefined, { ...options, fromCluster }), config, {
       ...EMPTY_NODE,
       name,
     });
   const { facts } = (await import('./snapshot.js')).loadSnapshot(snapshotFile);
-  const objects: HostFacts = (await options.fromCluster) ?? settings.fromFiles ?? new Map();
+  const objects: HostFacts = (await fromCluster) ?? new Map();
   const wanted = new Set(
     probesToRead(config, objects, options.allFacts).map(({ probe }) => probe.name),
   );
