@@ -1,0 +1,103 @@
+// Versions and constraints in the dialect of Masterminds/semver, which sprig uses.
+import { compareText } from '../../../model/collections.js';
+import { spend } from '../limits.js';
+import { takes, type Functions } from './define.js';
+
+const MAX_LENGTH = 256;
+const WORDS = String.raw`[\dA-Za-z-]+(?:\.[\dA-Za-z-]+)*`;
+const versionOf = (part: string) =>
+  String.raw`v?(${part}(?:\.${part}){0,2})(?:-(${WORDS}))?(?:\+${WORDS})?`;
+const VERSION = new RegExp(`^${versionOf(String.raw`\d+`)}$`);
+const LIMIT = new RegExp(`^(!=|>=|=>|<=|=<|~>|[=><~^]?)${versionOf(String.raw`(?:\d+|[xX*])`)}$`);
+
+interface Version {
+  /** A limit has only those before its first wildcard. */
+  numbers: bigint[];
+  prerelease: string;
+}
+
+function parseVersion(text: string): Version {
+  const [, core, prerelease = ''] = VERSION.exec(short(text)) ?? [];
+  if (!core || /(^|\.)0\d+(\.|$)/.test(prerelease))
+    throw new Error(`"${text}" is not a semantic version`);
+  return { numbers: `${core}.0.0`.split('.', 3).map(BigInt), prerelease };
+}
+
+function short(text: string): string {
+  if (text.length > MAX_LENGTH) throw new Error(`it takes at most ${MAX_LENGTH} characters`);
+  spend(20 + text.length);
+  return text;
+}
+
+function compareWords(a: string | undefined, b: string | undefined): number {
+  if (a === undefined || b === undefined) return a === undefined ? -1 : 1;
+  const [isNumber, otherIsNumber] = [/^\d+$/.test(a), /^\d+$/.test(b)];
+  if (isNumber && otherIsNumber) return Number(BigInt(a) - BigInt(b));
+  return Number(otherIsNumber) - Number(isNumber) || compareText(a, b);
+}
+
+function comparePrereleases(a: string, b: string): number {
+  if (a === b || !a || !b) return Number(!a) - Number(!b);
+  const [left, right] = [a.split('.'), b.split('.')];
+  const index = [...left, undefined].findIndex((word, place) => word !== right[place]);
+  return compareWords(left[index], right[index]);
+}
+
+function compareNumbers(version: Version, limit: Version, count: number): number {
+  const differences = version.numbers.map((number, index) => number - (limit.numbers[index] ?? 0n));
+  return Number(differences.slice(0, count).find(Boolean) ?? 0n);
+}
+
+function satisfies(version: Version, operator: string, limit: Version): boolean {
+  const given = limit.numbers.length;
+  const order =
+    compareNumbers(version, limit, 3) || comparePrereleases(version.prerelease, limit.prerelease);
+  // 1.2 and 1.2.x stand for all of 1.2.
+  const orderToRange = given < 3 ? compareNumbers(version, limit, given) : order;
+  const shares = (count: number) => order >= 0 && compareNumbers(version, limit, count) === 0;
+  const firstAboveZero = limit.numbers.findIndex(Boolean);
+  if (operator === '!=') return orderToRange !== 0;
+  if (operator === '<') return order < 0;
+  if (operator === '>') return orderToRange > 0;
+  if (operator === '<=' || operator === '=<') return orderToRange <= 0;
+  if (operator === '>=' || operator === '=>') return order >= 0;
+  if (operator === '^') return shares(firstAboveZero < 0 ? given : firstAboveZero + 1);
+  if (operator.startsWith('~'))
+    return shares(given === 3 && firstAboveZero < 0 ? 0 : Math.min(given, 2));
+  return given < 3 ? shares(given) : order === 0;
+}
+
+function parseLimit(text: string): [operator: string, limit: Version] {
+  const [, operator = '', core, prerelease = ''] = LIMIT.exec(text) ?? [];
+  if (!core) throw new Error(`"${text}" is not a constraint`);
+  const numbers =
+    core
+      .replace(/[xX*].*/, '')
+      .match(/\d+/g)
+      ?.map(BigInt) ?? [];
+  return [operator, { numbers, prerelease }];
+}
+
+function semverCompare(constraint: string, text: string): boolean {
+  const alternatives = short(constraint)
+    .replaceAll(/([^\s|,]+)\s+-\s+/g, '>=$1 <=')
+    .replaceAll(/([=><~^])\s+/g, '$1')
+    .split('||')
+    .map((all) =>
+      all
+        .trim()
+        .split(/[\s,]+/)
+        .map(parseLimit),
+    );
+  const version = parseVersion(text);
+  // A prerelease, such as the kernel 6.8.0-45, meets only constraints that name a prerelease.
+  return alternatives.some(
+    (limits) =>
+      (!version.prerelease || limits.some(([, { prerelease }]) => prerelease)) &&
+      limits.every(([operator, limit]) => satisfies(version, operator, limit)),
+  );
+}
+
+export const SEMVER: Functions = {
+  semverCompare: takes(['string', 'string'], semverCompare),
+};
