@@ -129,3 +129,16 @@ test('without files, --print says that it has not asked the cluster', async (t) 
   const { stdout } = await run(t, ['--print'], { config: { nfd: { objects: true } } });
   t.regex(stdout, /^nfd-rules +unavailable +no cluster was asked; --nfd-objects/m);
 });
+
+test('aliases cannot make a file endless', async (t) => {
+  const levels = Array.from({ length: 30 }, (_, n) => `    - &n${n + 1} [*n${n}, *n${n}]\n`);
+  const file = temporaryFile(t, `${RULES}    - &n0 long enough to count\n${levels.join('')}`);
+  for (const args of [
+    ['validate', file],
+    ['--print', '--nfd-objects', file],
+  ]) {
+    const { code, stdout, stderr } = await run(t, args);
+    t.is(code, 2);
+    t.regex(stdout + stderr, /its aliases make it larger than 4 MiB/);
+  }
+});

@@ -28,3 +28,17 @@ export function nfdKindAt(document: unknown, path: Path) {
   const ofList = kind === undefined && path.length > 0 && valueAt(document, ['kind']);
   return NFD_KINDS.find((known) => kind === known || ofList === `${known}List`);
 }
+
+/** YAML's aliases can make a short text stand for a value that is huge, or that holds itself. */
+export function requireBoundedSize(document: unknown): void {
+  let size = 0;
+  for (const waiting = [document]; waiting.length > 0;) {
+    const value = waiting.pop();
+    if (typeof value === 'string') size += value.length;
+    for (const [key, member] of Object.entries(typeof value === 'object' ? (value ?? {}) : {})) {
+      size += Array.isArray(value) ? 1 : 1 + key.length;
+      waiting.push(member);
+    }
+    if (size > MAX_MANIFEST_BYTES) throw new Error('its aliases make it larger than 4 MiB');
+  }
+}

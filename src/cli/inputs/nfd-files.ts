@@ -11,7 +11,13 @@ import {
   type NfdObject,
 } from '../../nfd/objects/readings.js';
 import type { HostFacts } from '../../probes/reading.js';
-import { MANIFEST_YAML, nfdKindAt, objectsIn, readManifestText } from './manifest.js';
+import {
+  MANIFEST_YAML,
+  nfdKindAt,
+  objectsIn,
+  readManifestText,
+  requireBoundedSize,
+} from './manifest.js';
 
 /** With no name for the Node, it is the one that the NodeFeatures are for. */
 export function loadNfdFiles(
@@ -48,7 +54,9 @@ function readingOf(items: readonly NfdObject[]) {
 
 function objectsOfFile(file: string): [kind: string, NfdObject][] {
   try {
-    const found = readYaml(readManifestText(file), MANIFEST_YAML).flatMap((document) =>
+    const documents = readYaml(readManifestText(file), MANIFEST_YAML);
+    requireBoundedSize(documents);
+    const found = documents.flatMap((document) =>
       objectsIn(document).flatMap((path): [string, NfdObject][] => {
         const kind = nfdKindAt(document, path);
         return kind ? [[kind, toObject(kind, valueAt(document, path))]] : [];

@@ -240,7 +240,9 @@ export const FEATURE_TABLE: ReadonlyMap<string, Definition> = new Map(
 
     'system.osrelease': { attributes: probed('os', ['release', 'unsetKeys'], osRelease) },
     'system.dmiid': {
-      attributes: probed('system', 'dmi', ({ dmi }: SystemFacts) => dmi ?? {}),
+      attributes: probed('system', 'dmi', ({ dmi }: SystemFacts) =>
+        dmi && Object.keys(dmi).length > 0 ? dmi : undefined,
+      ),
       named: {
         chassis_asset_tag: { ...probed('system', 'assetTag'), isPrivate: true },
         board_asset_tag: { ...probed('system', 'boardAssetTag'), isPrivate: true },

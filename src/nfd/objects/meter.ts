@@ -26,10 +26,6 @@ export class Meter {
     this.#limit = limit;
   }
 
-  get stepsLeft(): number {
-    return this.#limit - this.steps;
-  }
-
   get isExhausted(): boolean {
     return this.steps > this.#limit;
   }

@@ -25,7 +25,7 @@ import {
   type RuleObjectSpec,
 } from '../../../nfd/objects/specs.js';
 import { objection } from '../../../plan/objections.js';
-import { MANIFEST_YAML, nfdKindAt, objectsIn } from '../../inputs/manifest.js';
+import { MANIFEST_YAML, nfdKindAt, objectsIn, requireBoundedSize } from '../../inputs/manifest.js';
 import type { Finding } from './finding.js';
 
 const API_VERSION = `${NFD_GROUP}/v1alpha1`;
@@ -37,7 +37,9 @@ const objector: Objector = (offer) =>
 const error = (place: Place, cause: string): Lint => ({ severity: 'error', place, cause });
 
 export function checkNfdObjects(text: string): Finding[] {
-  return readWithLines(text, MANIFEST_YAML).flatMap((document) =>
+  const documents = readWithLines(text, MANIFEST_YAML);
+  requireBoundedSize(documents.map(({ value }) => value));
+  return documents.flatMap((document) =>
     objectsIn(document.value).flatMap((within) => {
       const kind = nfdKindAt(document.value, within);
       if (!kind) return [];
@@ -68,10 +70,10 @@ function* lintHeading(kind: string, object: unknown, isInList: boolean): Generat
 function lintSpec(kind: string, object: unknown): Lint[] {
   const spec = valueAt(object, ['spec']);
   const isRules = kind === 'NodeFeatureRule';
+  // The agent's own limits apply.
   const set = new ObjectSet();
   set.add({ metadata: { name: kind }, spec });
   const { items } = set.takeReading().facts as ObjectFacts;
-  // YAML's aliases can make a short text stand for a very large spec.
   const tooLarge = items[0]?.unreadable;
   if (tooLarge) return [error(['spec'], tooLarge)];
 
