@@ -1,5 +1,6 @@
 // A rule's labelsTemplate or varsTemplate.
 import { messageOf } from '../../model/errors.js';
+import { parseTemplate, type Template } from '../template/template.js';
 import type { Meter } from './meter.js';
 import { clipped } from './specs.js';
 import { templateKeys, type TemplateKeys } from './template-keys.js';
@@ -55,12 +56,4 @@ function keyAndValue(line: string): [string, string] {
   const equals = line.indexOf('=');
   if (equals < 0) throw new Error(`it printed "${clipped(line)}", which is not KEY=VALUE`);
   return [line.slice(0, equals), line.slice(equals + 1)];
-}
-
-interface Template {
-  render(data: TemplateData, onSpent: (steps: number) => void): string;
-}
-
-function parseTemplate(_: string): Template {
-  throw new Error('templates are not supported yet');
 }
