@@ -4,9 +4,12 @@ import type { Log } from '../model/log.js';
 import { messageOf, UsageError } from '../model/errors.js';
 import { printable } from '../model/text.js';
 import { createLogger } from './render/logger.js';
-import { addSubcommands, type Chosen } from './subcommands.js';
+import { setLayout, writeResult } from './render/terminal.js';
+import { addSubcommands, formatsOf, type Chosen } from './subcommands.js';
 import {
   oneOf,
+  FORMATS,
+  nodeNameOf,
   PRINT_FORMATS,
   sharedOptions,
   type Options,
@@ -19,6 +22,7 @@ interface RootOptions extends Options, PrintOptions {
   print?: boolean;
   once?: boolean;
   dryRun?: boolean;
+  headers: boolean;
 }
 
 const EXAMPLES = `
@@ -42,10 +46,14 @@ export async function runProgram(argv: string[]): Promise<number> {
     )
     .addOption(
       oneOf(
-        new Option('-o, --output <format>', 'a table by default; labels is for --print only'),
-        PRINT_FORMATS,
+        new Option(
+          '-o, --output <format>',
+          'a table by default; not every command has every format',
+        ),
+        FORMATS,
       ),
     )
+    .option('--no-headers', 'print only the rows of a table')
     .option('--inventory', 'for --print; also name the system, CPU, GPUs, memory modules and disks')
     .addOption(
       new Option('--from <snapshot>', 'replay the facts of an earlier --print -o json')
@@ -71,14 +79,25 @@ export async function runProgram(argv: string[]): Promise<number> {
       if (word) (program as unknown as { unknownCommand(): void }).unknownCommand();
     });
 
+  if (argv[2] === '__complete') {
+    const { completions } = await import('./commands/completion.js');
+    await writeResult(
+      completions(program, argv.slice(3))
+        .map((word) => `${word}\n`)
+        .join(''),
+    );
+    return 0;
+  }
   try {
-    program.parse(argv);
+    // kubectl takes -o=json, where commander would take the = for part of the value.
+    program.parse(argv.flatMap((word) => /^(-[a-z])=(.*)/s.exec(word)?.slice(1) ?? word));
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     throw error;
   }
 
   const options = program.opts<RootOptions>();
+  setLayout({ isWide: options.output === 'wide', hasHeaders: options.headers });
   const { log, flush } = createLogger(options.logLevel, options.logFormat);
   try {
     return await (chosen ? runSubcommand(chosen, program) : runRoot(options, log));
@@ -102,6 +121,7 @@ async function runRoot(options: RootOptions, log: Log): Promise<0> {
   const printOnly = (['output', 'inventory', 'from'] as const).find((flag) => options[flag]);
   if (printOnly && !options.print) throw new UsageError(`--${printOnly} needs --print`);
   if (options.nfdObjects && !options.print) throw new UsageError('--nfd-objects needs --print');
+  if (options.output) requireFormat('--print', options.output, PRINT_FORMATS);
   if (options.from?.[1]) throw new UsageError('--print replays one snapshot');
   const settings = await loadSettings(options);
   if (options.print) await print(settings, options);
@@ -111,13 +131,29 @@ async function runRoot(options: RootOptions, log: Log): Promise<0> {
   return 0;
 }
 
-async function runSubcommand({ load, command }: Chosen, program: Command): Promise<0 | 1> {
+async function runSubcommand({ definition, command }: Chosen, program: Command): Promise<0 | 1> {
+  if (!definition) return (await import('./commands/about.js')).about(command, program);
   const options = command.optsWithGlobals<RootOptions>();
-  const stray = (['print', 'once', 'inventory'] as const).find((flag) => options[flag]);
-  if (stray) throw new UsageError(`--${stray} cannot be used with ${command.name()}`);
-  if (options.nfdObjects && command.name() !== 'explain')
-    throw new UsageError(`--nfd-objects cannot be used with ${command.name()}`);
+  const isTyped = (name: string) => program.getOptionValueSource(name) === 'cli';
+  // Each of these chooses what is read or written, so it must not be dropped in silence.
+  const stray = program.options.find(
+    (option) =>
+      ['print', 'once', 'inventory', 'from', 'nfd-objects'].includes(option.name()) &&
+      isTyped(option.attributeName()) &&
+      !definition.shared.includes(option.name()),
+  );
+  if (stray) throw new UsageError(`${stray.long} cannot be used with ${command.name()}`);
   if (options.output === 'labels') throw new UsageError('-o labels needs --print');
-  const namesNode = program.getOptionValueSource('nodeName') === 'cli';
-  return (await load())({ ...options, namesNode }, command.args);
+  if (options.output) requireFormat(command.name(), options.output, formatsOf(definition));
+
+  const nodeNames = [
+    ...(isTyped('nodeName') && options.nodeName ? [options.nodeName] : []),
+    ...(definition.selectsNodes === 'as arguments' ? command.args.map(nodeNameOf) : []),
+  ];
+  return (await definition.load())({ ...options, nodeNames }, command.args);
+}
+
+function requireFormat(name: string, format: string, formats: readonly string[]): void {
+  if (!formats.includes(format))
+    throw new UsageError(`${name} has no -o ${format}; use one of ${formats.join(', ')}`);
 }

@@ -10,7 +10,7 @@ const CONCURRENT_WRITES = 8;
 const MAX_STALE_WRITES = 5;
 
 export interface NodeSelection {
-  nodeName?: string;
+  names?: readonly string[];
   selector?: string;
 }
 
@@ -23,24 +23,25 @@ function toFleetNode(raw: V1Node): FleetNode {
   return { raw, view: toNodeView(raw) };
 }
 
-/** Throws if a Node was named and does not exist. */
+export class NoNodesError extends Error {}
+
+/** In the order of their names. Throws if a named Node does not exist, or if there is none at all. */
 export async function* eachNode(
   fleet: Fleet,
-  { nodeName, selector }: NodeSelection,
+  { names, selector }: NodeSelection,
   { metadataOnly = false } = {},
 ) {
   const core = fleet.api(CoreV1Api, metadataOnly ? METADATA_ONLY : undefined);
-  const filter = {
-    labelSelector: selector,
-    fieldSelector: nodeName && `metadata.name=${nodeName}`,
-  };
-  let found = false;
-  for await (const raw of fleet.each('nodes', (page) => core.listNode({ ...page, ...filter }))) {
-    found = true;
-    yield toFleetNode(raw);
+  const matching = selector ? ` that matches ${selector}` : '';
+  for (const name of names ? [...new Set(names)].toSorted() : [undefined]) {
+    const filter = { labelSelector: selector, fieldSelector: name && `metadata.name=${name}` };
+    let found = false;
+    for await (const raw of fleet.each('nodes', (page) => core.listNode({ ...page, ...filter }))) {
+      found = true;
+      yield toFleetNode(raw);
+    }
+    if (!found) throw new NoNodesError(`there is no Node${name ? ` ${name}` : ''}${matching}`);
   }
-  if (nodeName && !found)
-    throw new Error(`there is no Node ${nodeName}${selector ? ` that matches ${selector}` : ''}`);
 }
 
 /** Keeps only what `summarise` gives, so that memory does not grow with the size of the Nodes. */
@@ -59,6 +60,9 @@ export async function changeNodes<Result>(
   selection: NodeSelection,
   change: (node: FleetNode) => Promise<Result>,
 ) {
+  // A misspelt name must stop the command before it has changed any Node.
+  if (selection.names?.[1])
+    await mapNodes(eachNode(fleet, selection, { metadataOnly: true }), () => {});
   const nodes = eachNode(fleet, selection);
   const results: Result[] = [];
   const failures: [node: string, error: unknown][] = [];

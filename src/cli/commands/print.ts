@@ -28,7 +28,6 @@ export async function print(
     : undefined;
   const document = () => ({ ...toSnapshot(plan), inventory: names });
   const renderers = {
-    table: () => tables(plan, names).join('\n'),
     json: () => `${toJson(document(), 2)}\n`,
     yaml: async () => (await import('../render/yaml.js')).toYaml(document()),
     labels: () =>
@@ -36,7 +35,8 @@ export async function print(
         .map(([key, value]) => `${key}=${value}\n`)
         .join(''),
   };
-  await writeResult(await renderers[output]());
+  const render = Object.entries(renderers).find(([format]) => format === output)?.[1];
+  await writeResult(render ? await render() : tables(plan, names).join('\n'));
 }
 
 function changesOfKind(plan: Plan, kind: Kind): string[][] {

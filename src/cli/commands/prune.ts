@@ -6,6 +6,7 @@ import {
   changeNodes,
   eachNode,
   mapNodes,
+  NoNodesError,
   type FleetNode,
   type NodeSelection,
 } from '../../kube/fleet-nodes.js';
@@ -42,21 +43,26 @@ export const prune: Command = async (options) => {
   const dependents = options.dryRun
     ? await findDependents(fleet, going, warnOfUnlisted).catch(cannotCheck('what depends on these'))
     : [];
-  await show(options, { dryRun: Boolean(options.dryRun), nodes, dependents }, () => {
-    const lines = nodes.flatMap(({ name, removed }) => [
-      paint(
-        'bold',
-        `Node ${name}: ${counted(removed.length, 'key')} ${options.dryRun ? 'would be removed' : 'removed'}.`,
-      ),
-      ...(options.dryRun
-        ? removed.flatMap(({ id, value }) => diffLines({ id, from: value, to: undefined }))
-        : []),
-    ]);
-    const hasOnlyFailures = results.length === 0 && failures.length > 0;
-    if (lines.length === 0 && !hasOnlyFailures)
-      lines.push(`Nothing to prune on ${counted(results.length, 'node')}.`);
-    return [lines.map((line) => `${line}\n`).join(''), dependentsTable(dependents)];
-  });
+  await show(
+    options,
+    { dryRun: Boolean(options.dryRun), nodes, dependents },
+    () => {
+      const lines = nodes.flatMap(({ name, removed }) => [
+        paint(
+          'bold',
+          `Node ${name}: ${counted(removed.length, 'key')} ${options.dryRun ? 'would be removed' : 'removed'}.`,
+        ),
+        ...(options.dryRun
+          ? removed.flatMap(({ id, value }) => diffLines({ id, from: value, to: undefined }))
+          : []),
+      ]);
+      const hasOnlyFailures = results.length === 0 && failures.length > 0;
+      if (lines.length === 0 && !hasOnlyFailures)
+        lines.push(`Nothing to prune on ${counted(results.length, 'node')}.`);
+      return [lines.map((line) => `${line}\n`).join(''), dependentsTable(dependents)];
+    },
+    { names: nodes.map(({ name }) => name) },
+  );
 
   const active = new Set(nodes.filter(({ paused }) => !paused).map(({ name }) => name));
   if (active.size > 0) await warnOfAgents(fleet, selection, active, options.dryRun);
@@ -103,7 +109,12 @@ async function warnOfAgents(
     // A systemd unit shows itself only by what it does.
     await sleep(REPAIR_TIME_MS);
     const nodes = eachNode(fleet, selection, { metadataOnly: true });
-    await mapNodes(nodes, ({ view }) => view.status !== undefined && running.add(view.name));
+    await mapNodes(nodes, ({ view }) => view.status !== undefined && running.add(view.name)).catch(
+      (error) => {
+        // The selector may have been for a label that has just gone.
+        if (!(error instanceof NoNodesError)) throw error;
+      },
+    );
   }
   const affected = [...names].filter((name) => running.has(name));
   if (affected.length > 0)

@@ -1,4 +1,4 @@
-import { counted, table } from '../render/terminal.js';
+import { counted, footer, table } from '../render/terminal.js';
 import { labelledHandlers } from './handlers.js';
 import { isAgentless } from '../../kube/agentless.js';
 import { eachNode, mapNodes, type FleetNode } from '../../kube/fleet-nodes.js';
@@ -30,10 +30,14 @@ export const status: Command = async (options) => {
     const rows = troubled.flatMap(({ name, problems }) =>
       problems.map(({ problem, detail }) => [name, problem, detail]),
     );
-    await show(options, { nodes: troubled }, () =>
-      rows.length > 0
-        ? table(['NODE', 'PROBLEM', 'DETAIL'], rows, () => [undefined, 'yellow'])
-        : `No problems on ${counted(nodes.length, 'node')}.\n`,
+    await show(
+      options,
+      { nodes: troubled },
+      () =>
+        rows.length > 0
+          ? table(['NODE', 'PROBLEM', 'DETAIL'], rows, () => [undefined, 'yellow'])
+          : footer(`No problems on ${counted(nodes.length, 'node')}.`),
+      { names: troubled.map(({ name }) => name) },
     );
     return troubled.length > 0 ? 1 : 0;
   }
@@ -42,23 +46,28 @@ export const status: Command = async (options) => {
     [node.agent, node.hardwareClass, node.os, node.kernel, node.zone, node.handlers.join(',')].map(
       (cell) => cell || '-',
     );
-  await show(options, { nodes }, () => {
-    const rows = [...groupBy(nodes, (node) => columnsOf(node).join('\n')).values()]
-      .toSorted((a, b) => b.length - a.length)
-      .map((group) => [
-        String(group.length),
-        ...columnsOf(group[0]),
-        abridged(group.map(({ name }) => name)),
-      ]);
-    const hint =
-      troubled.length > 0
-        ? `, ${troubled.length} with problems: see hostcaps status --problems`
-        : '';
-    return [
-      table(['NODES', 'AGENT', 'CLASS', 'OS', 'KERNEL', 'ZONE', 'HANDLERS', 'NAMES'], rows),
-      `${counted(nodes.length, 'node')}${hint}.\n`,
-    ];
-  });
+  await show(
+    options,
+    { nodes },
+    () => {
+      const rows = [...groupBy(nodes, (node) => columnsOf(node).join('\n')).values()]
+        .toSorted((a, b) => b.length - a.length)
+        .map((group) => [
+          String(group.length),
+          ...columnsOf(group[0]),
+          abridged(group.map(({ name }) => name)),
+        ]);
+      const hint =
+        troubled.length > 0
+          ? `, ${troubled.length} with problems: see hostcaps status --problems`
+          : '';
+      return [
+        table(['NODES', 'AGENT', 'CLASS', 'OS', 'KERNEL', 'ZONE', 'HANDLERS', 'NAMES'], rows),
+        footer(`${counted(nodes.length, 'node')}${hint}.`),
+      ];
+    },
+    { names: nodes.map(({ name }) => name) },
+  );
   return 0;
 };
 

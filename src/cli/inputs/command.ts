@@ -8,8 +8,9 @@ export interface CommandOptions extends Options, PrintOptions {
   problems?: boolean;
   provider?: 'aws' | 'azure' | 'cluster-api';
   keys?: string[];
-  /** Whether --node-name was typed, rather than found in the environment. */
-  namesNode: boolean;
+  thisHost?: boolean;
+  /** The Nodes that were typed, as arguments or with --node-name. One from the environment is not. */
+  nodeNames: readonly string[];
 }
 
 /** Each command resolves to its exit code. */

@@ -13,25 +13,23 @@ export function openFleet({ kubeconfig, context }: CommandOptions): Fleet {
 /** A variable such as NODE_NAME counts only where no flag chooses Nodes. */
 export function selectionOf({
   nodeName,
-  namesNode,
+  nodeNames,
   selector,
   allNodes,
 }: CommandOptions): NodeSelection {
-  if (allNodes && (namesNode || selector !== undefined))
-    throw new UsageError('--all-nodes cannot be used with --node-name or -l');
+  if (allNodes && (nodeNames.length > 0 || selector !== undefined))
+    throw new UsageError("--all-nodes cannot be used with a Node's name or -l");
   if (selector?.trim() === '')
     throw new UsageError('-l is empty; for every Node, pass --all-nodes');
-  return {
-    selector,
-    nodeName: namesNode || (!allNodes && selector === undefined) ? nodeName : undefined,
-  };
+  if (nodeNames.length > 0) return { selector, names: nodeNames };
+  return allNodes || selector !== undefined || !nodeName ? { selector } : { names: [nodeName] };
 }
 
 /** A command that writes never takes the whole fleet by default. */
 export function explicitSelectionOf(options: CommandOptions): NodeSelection {
   const selection = selectionOf(options);
-  if (selection.nodeName ?? selection.selector ?? options.allNodes) return selection;
-  throw new UsageError('say which Nodes: --node-name NAME, -l SELECTOR or --all-nodes');
+  if (selection.names ?? selection.selector ?? options.allNodes) return selection;
+  throw new UsageError('say which Nodes: their names, -l SELECTOR or --all-nodes');
 }
 
 export function dependentsTable(dependents: readonly Dependent[]): string | false {

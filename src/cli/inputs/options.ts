@@ -4,6 +4,7 @@ import { InvalidArgumentError, Option } from 'commander';
 import type { ListenAddress } from '../../agent/health/server.js';
 import { LOG_LEVELS, type LogLevel } from '../../model/log.js';
 import { DEFAULT_CONFIG_FILE } from '../../config/file.js';
+import { messageOf, UsageError } from '../../model/errors.js';
 import { isDnsSubdomain } from '../../model/syntax.js';
 import { PROVIDERS } from '../../probes/cloud/providers.js';
 import { FEATURES_DIRECTORY } from '../../probes/features.js';
@@ -25,10 +26,11 @@ export interface Options {
   nfdObjects?: string[];
 }
 
-export const PRINT_FORMATS = ['table', 'json', 'yaml', 'labels'] as const;
+export const PRINT_FORMATS = ['table', 'json', 'yaml', 'labels', 'wide'] as const;
+export const FORMATS = [...PRINT_FORMATS, 'name', 'csv'] as const;
 
 export interface PrintOptions {
-  output?: (typeof PRINT_FORMATS)[number];
+  output?: (typeof FORMATS)[number];
   inventory?: boolean;
   from?: string[];
 }
@@ -91,6 +93,15 @@ function setting(flags: string, description: string, commonVariable?: string): O
     Boolean(name && process.env[name]?.trim());
   if (!isSet(variable)) delete process.env[variable];
   return option.env(!isSet(variable) && isSet(commonVariable) ? commonVariable : variable);
+}
+
+/** An argument that names a Node, perhaps as `-o name` prints it. */
+export function nodeNameOf(argument: string): string {
+  try {
+    return nodeName(argument.replace(/^(nodes?|no)\//, ''));
+  } catch (error) {
+    throw new UsageError(`"${argument}" names no Node. ${messageOf(error)}`);
+  }
 }
 
 function nodeName(text: string): string {

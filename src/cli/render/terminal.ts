@@ -8,6 +8,21 @@ const STDOUT = 1;
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
 let hasColours: boolean | undefined;
+let layout = { isWide: false, hasHeaders: true };
+
+/** From `-o wide` and `--no-headers`. */
+export function setLayout(chosen: typeof layout): void {
+  layout = chosen;
+}
+
+export function isWide(): boolean {
+  return layout.isWide;
+}
+
+/** A line that sums a table up. It goes with the headers, so that a script gets only rows. */
+export function footer(text: string): string | false {
+  return layout.hasHeaders && `${text}\n`;
+}
 
 /** The text is made printable too. */
 export function paint(style: Style | undefined, text: string): string {
@@ -28,13 +43,14 @@ export function table(
   rows: string[][],
   styles: (row: string[]) => (Style | undefined)[] = () => [],
 ) {
-  const lines = [header, ...rows].map((row) => row.map(printable));
+  const lines = (layout.hasHeaders ? [header, ...rows] : rows).map((row) => row.map(printable));
   const widths = header.map((_, column) =>
     lines.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0),
   );
   return lines
     .map((row, index) => {
-      const style = index === 0 ? header.map(() => 'bold' as const) : styles(row);
+      const style =
+        index === 0 && layout.hasHeaders ? header.map(() => 'bold' as const) : styles(row);
       const cells = row.map(
         (cell, column) =>
           styled(style[column], cell) + ' '.repeat((widths[column] ?? 0) - cell.length),

@@ -1,15 +1,24 @@
+import { UsageError } from '../../../model/errors.js';
 import { paint } from '../../render/terminal.js';
 import { nearest } from '../../../model/nearest.js';
 import { printable } from '../../../model/text.js';
 import type { Command } from '../../inputs/command.js';
-import { show } from '../../render/output.js';
+import { nodeNameOf } from '../../inputs/options.js';
+import { show, warn } from '../../render/output.js';
 
-export const explain: Command = async (options, [typed = '']) => {
+export const explain: Command = async (given, [typed = '', node]) => {
+  const nodeNames = [...given.nodeNames, ...(node === undefined ? [] : [nodeNameOf(node)])];
+  if (nodeNames.length > 1) throw new UsageError('explain takes one Node');
+  const options = { ...given, nodeNames, nodeName: nodeNames[0] ?? given.nodeName };
   const key = typed.trim();
   // A typed Node is someone else's machine. One from the environment is the one that we run on.
-  const [found, known] = await (options.namesNode && !options.nfdObjects
+  const [found, known] = await (nodeNames.length > 0 && !options.nfdObjects
     ? (await import('./on-node.js')).explainOnNode(key, options)
     : (await import('./on-host.js')).explainOnHost(key, options));
+  if (found.on === 'this host' && !options.from && (options.kubeconfig ?? options.context))
+    warn(
+      'note: this is about the machine that hostcaps runs on; for a Node, put its name after the key',
+    );
   const isKnown = found.decision !== undefined;
   const explanations = [{ ...found, decision: found.decision ?? 'unknown key' }];
   const suggestion =

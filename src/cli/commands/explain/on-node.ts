@@ -21,7 +21,7 @@ import {
 const ASK_THE_HOST = 'run explain on the node to see why';
 
 export async function explainOnNode(key: string, options: CommandOptions): Promise<Explained> {
-  const nodes = eachNode(openFleet(options), { nodeName: options.nodeName });
+  const nodes = eachNode(openFleet(options), { names: options.nodeNames });
   const [explained] = await mapNodes(nodes, ({ view }): Explained => {
     const node = new OwnedNode(view);
     const known = [...view.entries.keys(), ...node.status.skipped.map(idOfSkipped)];

@@ -1,13 +1,10 @@
-import { planWithoutNode } from '../../inputs/one-shot.js';
-import { loadSettings } from '../../inputs/settings.js';
-import { loadSnapshot } from '../../inputs/snapshot.js';
-import { UsageError } from '../../../model/errors.js';
 import { compareText, groupBy, sortedObject } from '../../../model/collections.js';
-import { entryId, ofKind, splitId, taintsIn } from '../../../model/entries.js';
+import { ofKind, splitId, taintsIn } from '../../../model/entries.js';
 import { ENTRY_KINDS } from '../../../model/entry-kinds.js';
 import { GATE_CONDITION } from '../../../model/keys.js';
-import { taintKey, toTaint } from '../../../model/taints.js';
-import type { Command, CommandOptions } from '../../inputs/command.js';
+import { toTaint } from '../../../model/taints.js';
+import type { Command } from '../../inputs/command.js';
+import { findHosts } from './hosts.js';
 import { pinFinder, type Host } from './pinning.js';
 import { TARGETS, type Target } from './targets.js';
 import { abridged, show, warn } from '../../render/output.js';
@@ -25,14 +22,14 @@ const BY_NEED = [
 const TAINTS_STAY =
   "a taint that a node starts with is not the agent's, so the agent never lifts it; leave out any that should come and go, with --keys";
 
-export const exportLabels: Command = async (options, [name = '', ...files]) => {
+export const exportLabels: Command = async (options, [name = '', ...named]) => {
   const target: Target =
     TARGETS[
       name === 'cluster-autoscaler'
         ? (options.provider ?? 'aws')
         : (name as 'kubelet' | 'karpenter')
     ];
-  const hosts = await findHosts(options, [...files, ...(options.from ?? [])]);
+  const hosts = await findHosts(options, named);
   const omitted: { key: string; reason: string }[] = [];
   const common: [string, string][] = [];
 
@@ -86,21 +83,4 @@ function difference(id: string, hosts: readonly Host[]): string | false {
     .slice(0, 3)
     .map(([value, group]) => `${value} on ${abridged(group.map(({ name }) => name))}`);
   return groups.size > 1 && `it differs: ${described.join('; ')}`;
-}
-
-async function findHosts(options: CommandOptions, files: string[]): Promise<Host[]> {
-  const fromCluster = options.namesNode || options.selector !== undefined || options.allNodes;
-  if (fromCluster && files.length > 0) throw new UsageError('give snapshots or Nodes, not both');
-  if (fromCluster) return (await import('./published-labels.js')).publishedLabels(options);
-  if (files.length > 0)
-    return files.map((name) => {
-      const { labels, taints, facts } = loadSnapshot(name);
-      const entries = new Map(labels);
-      for (const { key, value = '', effect } of taints)
-        entries.set(entryId('taint', taintKey(key, effect)), value);
-      return { name, entries, cloud: facts.get('cloud')?.facts };
-    });
-  const { entries, sources } = await planWithoutNode(await loadSettings(options), undefined);
-  const cloud = sources.find(({ name }) => name === 'cloud')?.facts;
-  return [{ name: 'this host', entries, cloud }];
 }
