@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import { startControlPlane } from '../helpers/control-plane.js';
 import { kubeletKubeconfig } from '../helpers/identities.js';
 import { findOnPath, temporaryFile } from '../helpers/paths.js';
@@ -53,6 +54,7 @@ export async function startWholeNode(t, { rootless = false, kubeletArgs = [] } =
   startProcess(t, tools['kube-controller-manager'], [
     ...component,
     `--root-ca-file=${cluster.authority.certFile}`,
+    `--service-account-private-key-file=${path.join(path.dirname(cluster.adminKubeconfig), 'signing.key')}`,
   ]);
 
   const runc = rootless ? temporaryFile(t, ROOTLESS_RUNC, 'runc.cjs') : 'runc';
