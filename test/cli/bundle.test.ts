@@ -28,7 +28,11 @@ test('--print loads only what the host calls for', async (t) => {
   ]);
   t.deepEqual(
     await librariesLoaded(t, { host, config: { rules: [{ name: 'a' }] }, args: ['--print'] }),
-    ['bufbuild-cel', 'js-yaml', 'smol-toml', 'valibot'],
+    ['bufbuild-cel', 'bufbuild-re2', 'js-yaml', 'smol-toml', 'valibot'],
+  );
+  t.deepEqual(
+    await librariesLoaded(t, { host, config: { nfd: { objects: true } }, args: ['--print'] }),
+    ['bufbuild-re2', 'js-yaml', 'smol-toml', 'valibot'],
   );
 });
 

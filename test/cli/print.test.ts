@@ -39,7 +39,7 @@ SOURCE     STATE         DETAIL
 os         failed        neither /etc/os-release nor /usr/lib/os-release exists
 kernel     disabled
 cpu        disabled
-memory     unavailable   the host root is not the running machine
+memory     unavailable   the host root has no /proc/meminfo
 system     disabled
 hardware   disabled
 `,

@@ -6,9 +6,6 @@ import { fault, type Gap } from './feature.js';
 import { clipped } from './specs.js';
 
 const MAX_PATTERN_LENGTH = 4096;
-const STEPS_FOR_A_UNICODE_CLASS = 5000;
-/** Where case is ignored, each character of a range is looked up, and there can be 125,000. */
-const STEPS_FOR_A_WIDE_RANGE = 200_000;
 /** The library builds states as it matches, at most one for each character. */
 const STEPS_FOR_A_STATE = 100;
 /** For a text up to this length, those are paid for afterwards. */
@@ -44,7 +41,7 @@ export class Meter {
   #compile(source: string): Pattern | Gap {
     if (source.length > MAX_PATTERN_LENGTH)
       return fault(`a pattern is longer than ${MAX_PATTERN_LENGTH} characters`);
-    this.spend(stepsToCompile(source) + stepsForClasses(source));
+    this.spend(stepsToCompile(source));
     let compiled: RE2JS;
     try {
       compiled = RE2JS.compile(source);
@@ -64,13 +61,4 @@ export class Meter {
       return isMatch;
     };
   }
-}
-
-function stepsForClasses(source: string): number {
-  const count = (pattern: RegExp) => source.match(pattern)?.length ?? 0;
-  const ignoresCase = /\(\?[a-zA-Z]{0,4}i/.test(source);
-  return (
-    count(/\\[pP]/g) * STEPS_FOR_A_UNICODE_CLASS +
-    (ignoresCase ? count(/-([^ -~]|\\x\{)/g) * STEPS_FOR_A_WIDE_RANGE : 0)
-  );
 }

@@ -6,6 +6,7 @@ import {
   firstGap,
   isFault,
   isGap,
+  type Doubt,
   type Elements,
   type Feature,
   type Gap,
@@ -53,8 +54,8 @@ export function matchTerm(term: Term, feature: Feature | undefined, meter: Meter
   const { expressions, name } = term;
   return allOf(
     [
-      ...(expressions ? [() => matchExpressions(expressions, feature, meter)] : []),
-      ...(name ? [() => matchName(name, feature, meter)] : []),
+      ...(expressions ? [() => byExpressions(expressions, feature, meter)] : []),
+      ...(name ? [() => byName(name, feature, meter)] : []),
     ],
     (part) => part(),
   );
@@ -98,7 +99,7 @@ function miss(whyNot: () => string): Match {
 }
 
 /** Flags and attributes are pooled, and each instance stands alone. */
-function matchExpressions(expressions: Expressions, feature: Feature, meter: Meter): Match {
+function byExpressions(expressions: Expressions, feature: Feature, meter: Meter): Match {
   const { flags, attributes, instances = [] } = feature;
   const holdsInPool = (name: string, expression: Expression): Truth => {
     const ofFlag = flags && expression.holdsForFlag(flags.has(name));
@@ -109,9 +110,9 @@ function matchExpressions(expressions: Expressions, feature: Feature, meter: Met
   };
   const inPool = () =>
     expressions.flatMap(([name, expression]) => [
-      ...(flags && expression.holdsForFlag(flags.has(name)) === true ? [element(name)] : []),
+      ...(flags && expression.holdsForFlag(flags.has(name)) === true ? [namedElement(name)] : []),
       ...(attributes && expression.holdsFor(attributes.get(name), meter) === true
-        ? [element(name, attributes.get(name) ?? '')]
+        ? [namedElement(name, attributes.get(name) ?? '')]
         : []),
     ]);
 
@@ -163,9 +164,9 @@ function everyExpression(
   return gap ?? true;
 }
 
-function matchName(expression: Expression, feature: Feature, meter: Meter): Match {
+function byName(expression: Expression, feature: Feature, meter: Meter): Match {
   const { flags = [], attributes = new Map(), instances = [], more } = feature;
-  const holds = (name: string, value?: ReturnType<Elements['get']>): Truth => {
+  const holds = (name: string, value?: string | Doubt): Truth => {
     const truth = expression.holdsFor(name, meter);
     const mayBeMissing = typeof value === 'object' && (value.choices?.includes(undefined) ?? true);
     if (isFault(truth)) return fault(`matchName: ${truth.message}`);
@@ -180,7 +181,7 @@ function matchName(expression: Expression, feature: Feature, meter: Meter): Matc
       .filter(({ truth }) => truth !== false)
       .toSorted((a, b) => compareText(a.name, b.name));
     meter.spend(pool.length * 8);
-    for (const { name, value, truth } of pool) yield [truth, [element(name, value)]];
+    for (const { name, value, truth } of pool) yield [truth, [namedElement(name, value)]];
     if (more) yield [more, []];
     for (const instance of instances) {
       meter.spend(1);
@@ -190,7 +191,7 @@ function matchName(expression: Expression, feature: Feature, meter: Meter): Matc
   return anyOf(candidates(), () => `no name is ${expression.description}`);
 }
 
-function element(name: string, value?: ReturnType<Elements['get']>): Elements {
+function namedElement(name: string, value?: string | Doubt): Elements {
   const fields: Elements = new Map([['Name', name]]);
   return value === undefined ? fields : new Map([...fields, ['Value', value]]);
 }

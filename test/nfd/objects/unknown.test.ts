@@ -201,7 +201,7 @@ test('whatever the rules, an unknown probe gives only what each of its answers w
     fc.constantFrom(NVIDIA, ALWAYS, NEVER),
     fc
       .tuple(key, fc.constantFrom(['Exists'], ['DoesNotExist'], ['In', '1'], ['NotIn', '1']))
-      .map(([name, test]) => seen({ [name]: test })),
+      .map(([name, expression]) => seen({ [name]: expression })),
     key.map((name) => term('rule.matched', undefined, ['In', name])),
   );
   const terms = fc.array(anyTerm, { maxLength: 2 });
