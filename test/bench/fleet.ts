@@ -1,8 +1,18 @@
 import { eventually, sleep } from '../helpers/wait.js';
 import { KEY, prepareNode } from './nodes.js';
 
-const AGENTS = 100;
-const OUTAGE_MS = 20_000;
+export const AGENTS = Number(process.env.BENCH_AGENTS ?? 100);
+export const OUTAGE_MS = 20_000;
+
+const timesOf = (requests) => requests.map((entry) => Date.parse(entry.requestReceivedTimestamp));
+
+/** The most of these requests that came within one second. */
+export function busiestSecond(requests) {
+  const times = timesOf(requests);
+  return Math.max(
+    ...times.map((from) => times.filter((time) => time >= from && time < from + 1000).length),
+  );
+}
 
 /** Many agents on one API server: their first labelling, their silence, and their return. */
 export async function benchFleet(scope, results, cluster) {
@@ -42,14 +52,11 @@ export async function benchFleet(scope, results, cluster) {
   await sleep(OUTAGE_MS);
   await cluster.startServer();
   const back = await phase();
-  const times = back.map((entry) => Date.parse(entry.requestReceivedTimestamp));
-  const busiest = Math.max(
-    ...times.map((from) => times.filter((time) => time >= from && time < from + 1000).length),
-  );
+  const times = timesOf(back);
   const add = (name, value, options?) =>
     results.add(`After a server restart: ${name}`, value, options);
   add('requests each', back.length / AGENTS, { limit: 4 });
-  add('requests in the busiest second', busiest, { limit: AGENTS });
+  add('requests in the busiest second', busiestSecond(back), { limit: AGENTS });
   add('first to last request', (Math.max(...times) - Math.min(...times)) / 1000, { unit: ' s' });
   add('writes', writesIn(back), { limit: 0 });
   add('agents that exited', agents.filter(({ running }) => !running).length, { limit: 0 });

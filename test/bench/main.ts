@@ -10,6 +10,8 @@ import { benchIdle } from './idle.js';
 import { benchLargeHosts } from './large-hosts.js';
 import { benchLimits } from './limits.js';
 import { Results } from './measure.js';
+import { benchObjectFleet } from './object-fleet.js';
+import { benchObjects } from './objects.js';
 import { benchPrint } from './print.js';
 import { benchSoak } from './soak.js';
 
@@ -25,6 +27,8 @@ const PARTS = {
   agent: onCluster(benchAgent),
   commands: onCluster(benchCommands),
   fleet: onCluster(benchFleet),
+  objects: onCluster(benchObjects),
+  'object-fleet': onCluster(benchObjectFleet),
   soak: onCluster(benchSoak),
   limits: onCluster(benchLimits),
   idle: onCluster(benchIdle),
