@@ -1,57 +1,21 @@
 // Cases whose results were recorded from a running NFD.
-import fs from 'node:fs';
-import path from 'node:path';
 import test from 'ava';
-import { entryId } from '../../../src/model/entries.js';
-import { wholeQuantity } from '../../../src/model/quantity.js';
-import { CORPUS, corpusFile } from '../../helpers/corpus.js';
 import { createHostTree } from '../../helpers/host-tree.js';
-import { NFD, planOnTree } from '../../helpers/nfd-objects.js';
+import { effectOf, RULE_CASES, ruleCase } from '../../helpers/nfd-corpus.js';
+import { planOnTree } from '../../helpers/nfd-objects.js';
 
-/** NFD loses these facts when the release has a plus sign. */
-const KEPT_BY_US = {
-  'feature-kernel-plus.json': {
-    'example.com/kernel.version.major': '6',
-    'example.com/kernel.version.minor': '6',
-    'example.com/kernel.version.revision': '51',
-    [`${NFD}no-major`]: 'true',
-  },
-};
+if (RULE_CASES.length === 0) test.skip("NFD's recorded results need HOSTCAPS_CORPUS", () => {});
 
-function expectedEntries({ labels, annotations, extendedResources, taints }) {
-  const ofKind = (kind, values, normalise = (value) => value) =>
-    Object.entries(values).map(([key, value]) => [entryId(kind, key), normalise(value)]);
-  return [
-    ...ofKind('label', labels),
-    ...ofKind('annotation', annotations),
-    ...ofKind('resource', extendedResources, wholeQuantity),
-    ...taints.map(({ key, effect, value = '' }) => [`taint:${key}:${effect}`, value]),
-  ].filter(([id]) => !/\bk8s\.io\//.test(id));
-}
-
-const names = CORPUS ? fs.readdirSync(path.join(CORPUS, 'nfd/rules')) : [];
-if (!CORPUS) test.skip("NFD's recorded results need HOSTCAPS_CORPUS", () => {});
-
-for (const name of names) {
+for (const name of RULE_CASES) {
   test(name, async (t) => {
-    const recorded = JSON.parse(corpusFile('nfd/rules', name).toString());
-    const tree = createHostTree(t, recorded.files, {});
-    const nfd = { labels: true, taints: recorded.enableTaints ?? false };
+    const { files, objects, nfd, effect } = ruleCase(name);
+    const tree = createHostTree(t, files, {});
     // The server selects a Node's own NodeFeatures.
-    const objects = recorded.objects.filter(
+    const selected = objects.filter(
       ({ kind, metadata }) =>
         kind !== 'NodeFeature' || metadata.labels?.['nfd.node.kubernetes.io/node-name'] === 'n1',
     );
     const before = (await planOnTree(tree, [], nfd)).entries;
-    const after = (await planOnTree(tree, objects, nfd)).entries;
-
-    t.deepEqual(Object.fromEntries([...after].filter(([id, value]) => before.get(id) !== value)), {
-      ...Object.fromEntries(expectedEntries(recorded.expected)),
-      ...KEPT_BY_US[name],
-    });
-    t.deepEqual(
-      [...before.keys()].filter((id) => !after.has(id)),
-      [],
-    );
+    t.deepEqual(effectOf(before, (await planOnTree(tree, selected, nfd)).entries), effect);
   });
 }
