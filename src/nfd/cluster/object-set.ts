@@ -1,11 +1,13 @@
 import { BadReplyError } from '../../kube/api-error.js';
 import type { Reading } from '../../probes/reading.js';
-import type { NfdObject, ObjectFacts } from '../objects/readings.js';
-import { NODE_NAME_LABEL } from './resources.js';
+import {
+  NODE_NAME_LABEL,
+  WORKER_ANNOTATION,
+  type NfdObject,
+  type ObjectFacts,
+} from '../objects/readings.js';
 
-const WORKER_ANNOTATION = 'nfd.node.kubernetes.io/worker.version';
-
-// For each kind. The largest rule object that a vendor ships has about 20 KiB.
+// For each kind. They keep an agent within the memory of a small pod.
 const MAX_OBJECTS = 1000;
 const MAX_OBJECT_KIB = 512;
 const MAX_TOTAL_KIB = 4096;

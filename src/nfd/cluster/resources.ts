@@ -4,10 +4,14 @@ import type { Connection } from '../../kube/connection.js';
 import { messageOf } from '../../model/errors.js';
 import { valueProblem } from '../../model/syntax.js';
 import type { Reading } from '../../probes/reading.js';
-import { NFD_NODE_FEATURES, NFD_RULES, type NfdObject } from '../objects/readings.js';
+import {
+  NFD_NODE_FEATURES,
+  NFD_RULES,
+  NODE_NAME_LABEL,
+  type NfdObject,
+} from '../objects/readings.js';
 
 export const NFD_GROUP = 'nfd.k8s-sigs.io';
-export const NODE_NAME_LABEL = 'nfd.node.kubernetes.io/node-name';
 
 /** One of the two kinds of NFD's objects that the agent reads. */
 export interface NfdResource {
