@@ -25,7 +25,11 @@ for (const name of RULE_CASES) {
     const { cluster } = await setUp(t, { host, registered: false });
     await installNfdCrds(cluster);
     for (const { metadata } of objects.filter(({ kind }) => kind === 'NodeFeature')) {
-      const namespace = { apiVersion: 'v1', kind: 'Namespace' };
+      const namespace = {
+        apiVersion: 'v1',
+        kind: 'Namespace',
+        metadata: { name: metadata.namespace },
+      };
       await cluster.api.apply(
         `/api/v1/namespaces/${metadata.namespace}?fieldManager=test`,
         namespace,

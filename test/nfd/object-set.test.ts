@@ -37,7 +37,7 @@ test("nothing is kept of what NFD's worker found", (t) => {
   const worker = (labels) => featureObject('n1', 'n1', { labels }, { annotations });
   const set = setOf([worker({ a: '1' })]);
   const reading = set.takeReading();
-  t.deepEqual(reading.facts.items[0].spec, {});
+  t.deepEqual(reading.facts.items, []);
   set.add(worker({ a: '2' }));
   t.is(set.takeReading(), reading);
 });

@@ -33,6 +33,7 @@ export class ObjectSet {
 
   add(object: NfdObject): void {
     const id = idOf(object);
+    if (isWorkersOwn(object)) return this.delete(object);
     if (!this.#kept.has(id) && this.#kept.size >= MAX_OBJECTS)
       throw new BadReplyError(`it has more than ${MAX_OBJECTS} objects`);
     const old = (this.#earlier ?? this).#kept.get(id)?.item;
@@ -72,20 +73,13 @@ function idOf(object: NfdObject): string {
   return `${namespace}/${name}`;
 }
 
-/** NFD's own worker stores all that it knows of the host, which we ignore. */
-function trimmed({ metadata, spec }: NfdObject): NfdObject {
-  const { name, namespace } = metadata;
-  const [node, worker] = [
-    metadata.labels?.[NODE_NAME_LABEL],
-    metadata.annotations?.[WORKER_ANNOTATION],
-  ];
-  const kept = {
-    name,
-    ...(namespace !== undefined && { namespace }),
-    ...(node !== undefined && { labels: { [NODE_NAME_LABEL]: node } }),
-  };
-  if (node === undefined || worker === undefined) return { metadata: kept, spec };
-  return { metadata: { ...kept, annotations: { [WORKER_ANNOTATION]: '' } }, spec: {} };
+/** NFD's own worker stores all that it knows of the host, and evaluation would ignore that. */
+function isWorkersOwn({ metadata: { labels, annotations } }: NfdObject): boolean {
+  return labels?.[NODE_NAME_LABEL] !== undefined && annotations?.[WORKER_ANNOTATION] !== undefined;
+}
+
+function trimmed({ metadata: { name, namespace }, spec }: NfdObject): NfdObject {
+  return { metadata: { name, namespace }, spec };
 }
 
 function withinLimits(item: NfdObject, room: number): Kept {
