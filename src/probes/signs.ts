@@ -8,16 +8,17 @@ import { RDMA_DEVICES, type NetworkFacts } from './network/network.js';
 import { hasPodName, readKind } from './network/virtual.js';
 import { PCI_DEVICES, type PciFacts } from './pci.js';
 import { BLOCK_DEVICES } from './storage/storage.js';
-import { orUnknown, readLinkName } from './sysfs.js';
+import { listOptional, orUnknown, readLinkName } from './sysfs.js';
 import { USB_DEVICES } from './usb.js';
 
 /** `facts` are those of the probe's last reading. The result must be plain data. */
 type Sign<Facts = never> = (files: HostFiles, facts: Facts | undefined) => unknown;
 
+const MODULES = '/proc/modules';
 const VOLUME = /^(loop|dm-|rbd|nbd|drbd|ublkb|nvme\d+c)\d/;
 
-const listing = (directory: string) => (files: HostFiles) => files.list(directory);
-const modules: Sign = (files) => files.read('/proc/modules')?.match(/^\S+/gm);
+const listing = (directory: string) => (files: HostFiles) => listOptional(files, directory);
+const modules: Sign = (files) => files.exists(MODULES) && files.read(MODULES)?.match(/^\S+/gm);
 const memoryTotal: Sign = (files) => files.read('/proc/meminfo')?.match(/^MemTotal:.*/m)?.[0];
 const miscDevices = listing('/sys/class/misc');
 
@@ -46,7 +47,7 @@ const SIGNS: Readonly<Record<string, Sign[]>> = {
   pci: [modules, listing(PCI_DEVICES), pciDrivers],
   gpu: [gpuDrivers, listing(PLATFORM_DEVICES)],
   usb: [listing(USB_DEVICES)],
-  network: [interfaces, (files) => Boolean(files.list(RDMA_DEVICES)?.length)],
+  network: [interfaces, (files) => listOptional(files, RDMA_DEVICES).length > 0],
   storage: [(files) => files.list(BLOCK_DEVICES)?.filter((name) => !VOLUME.test(name))],
   platform: [miscDevices, listing('/sys/class/iommu')],
   security: [modules, miscDevices, listing('/sys/class/tpm')],

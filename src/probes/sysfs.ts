@@ -70,6 +70,11 @@ export function readOptionalInteger(files: HostFiles, file: string): number | un
   return files.inode(file) === undefined ? undefined : readInteger(files, file);
 }
 
+/** For a folder that most hosts lack. */
+export function listOptional(files: HostFiles, directory: string): string[] {
+  return (files.exists(directory) && files.list(directory)) || [];
+}
+
 /** The name of what a link such as `driver` leads to. */
 export function readLinkName(files: HostFiles, link: string): string | undefined {
   if (files.inode(link) === undefined) return undefined;

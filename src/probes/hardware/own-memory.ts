@@ -1,7 +1,7 @@
 // The machine's own memory, without what a driver brings online: a GPU's, CXL's or dax/kmem's.
 import type { HostFiles } from '../../host/files.js';
 import type { ProbeInput } from '../probe.js';
-import { readInteger } from '../sysfs.js';
+import { listOptional, readInteger } from '../sysfs.js';
 
 const NODES = '/sys/devices/system/node';
 const BLOCKS = '/sys/devices/system/memory';
@@ -40,7 +40,7 @@ function totalIn(files: HostFiles, file: string): number | undefined {
 /** The bytes that dax/kmem has given to each node. */
 function readKmem(files: HostFiles): Map<string, number> {
   const sizes = new Map<string, number>();
-  for (const name of files.list(KMEM_DEVICES) ?? []) {
+  for (const name of listOptional(files, KMEM_DEVICES)) {
     const path = `${KMEM_DEVICES}/${name}`;
     const node = name.startsWith('dax') && files.readValue(`${path}/target_node`);
     if (node) sizes.set(node, (sizes.get(node) ?? 0) + (readInteger(files, `${path}/size`) ?? 0));
