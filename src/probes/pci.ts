@@ -2,11 +2,10 @@
 import type { HostFiles } from '../host/files.js';
 import { groupBy } from '../model/collections.js';
 import { npuVendor, onePerChip } from './accelerators.js';
-import type { Demand } from './demand.js';
 import type { LabelFamily, Probe } from './probe.js';
 import {
   ifTrue,
-  ifWanted,
+  orUnknown,
   readDevices,
   readHex,
   readInteger,
@@ -24,6 +23,23 @@ const UNREAD_FUNCTIONS = {
   sriovCapable: null,
   sriovTotalVfs: null,
   sriovVfs: null,
+};
+
+/** The fields that only rules read. */
+const DETAILS: Record<string, (files: HostFiles, path: string) => unknown> = {
+  driver: (files, path) => readLinkName(files, `${path}/driver`),
+  numaNode: (files, path) => readOptionalInteger(files, `${path}/numa_node`) ?? -1,
+  iommuGroup: (files, path) =>
+    Number(readLinkName(files, `${path}/iommu_group`)?.match(/^\d+$/)?.[0] ?? -1),
+  iommuGroupType: (files, path) => readThrough(files, `${path}/iommu_group`, 'type'),
+  iommuVersion: (files, path) => readThrough(files, `${path}/iommu`, 'intel-iommu/version'),
+};
+const UNREAD_DETAILS = {
+  driver: null,
+  numaNode: null,
+  iommuGroup: null,
+  iommuGroupType: null,
+  iommuVersion: null,
 };
 
 export interface PciDevice {
@@ -74,9 +90,7 @@ export const pci: Probe<PciFacts> = {
       },
     ],
   },
-  added: ['sriovCapable', 'driver', 'numaNode', 'iommuGroup', 'iommuGroupType', 'iommuVersion'].map(
-    (field) => `devices.${field}`,
-  ),
+  added: ['sriovCapable', ...Object.keys(DETAILS)].map((field) => `devices.${field}`),
   labels: [
     {
       key: 'pci.hostcaps.dev/CLASS_VENDOR',
@@ -102,21 +116,27 @@ export const pci: Probe<PciFacts> = {
     },
   ],
   read({ host: { files }, demand, remember }) {
-    const readDetails = detailReader(files, demand);
-    const wantsEveryFunction = Object.keys(UNREAD_FUNCTIONS).some((field) =>
-      demand.wants(`devices.${field}`),
-    );
+    const wants = (field: string) => demand.wants(`devices.${field}`);
+    const details = Object.entries(DETAILS).filter(([field]) => wants(field));
+    const wantsEveryFunction = Object.keys(UNREAD_FUNCTIONS).some(wants);
     return {
       devices: readDevices(files, PCI_DEVICES, (path, address) => {
-        const key = `${address} ${files.inode(path)}`;
-        const ids = remember(key, () => readIds(files, path, address));
-        // The link `physfn` comes after its device, and a driver may lower `sriov_totalvfs`.
-        const readFunctions = () => ({
-          virtualFunction: files.inode(`${path}/physfn`) !== undefined,
-          ...readSriov(files, path),
+        const { bare, isCounted } = remember(`${address} ${files.inode(path)}`, () => {
+          const ids = readIds(files, path, address);
+          return {
+            bare: Object.assign(ids, UNREAD_FUNCTIONS, UNREAD_DETAILS),
+            isCounted: isLabelled(ids),
+          };
         });
-        const isUsed = wantsEveryFunction || isLabelled(ids);
-        return { ...ids, ...(isUsed ? readFunctions() : UNREAD_FUNCTIONS), ...readDetails(path) };
+        const device: PciDevice = { ...bare };
+        if (isCounted || wantsEveryFunction) Object.assign(device, readFunctions(files, path));
+        for (const [field, read] of details)
+          Reflect.set(
+            device,
+            field,
+            orUnknown(() => read(files, path)),
+          );
+        return device;
       }),
     };
   },
@@ -152,32 +172,16 @@ export function readSriov(files: HostFiles, path: string) {
   };
 }
 
-function detailReader(files: HostFiles, demand: Demand) {
-  const field = <T>(name: keyof PciDevice, read: (path: string) => T) => {
-    const isWanted = demand.wants(`devices.${name}`);
-    return (path: string) => ifWanted(isWanted, () => read(path));
+/** The link `physfn` comes after its device, and a driver may lower `sriov_totalvfs`. */
+function readFunctions(files: HostFiles, path: string) {
+  return {
+    virtualFunction: files.inode(`${path}/physfn`) !== undefined,
+    ...readSriov(files, path),
   };
-  const readIn = (path: string, link: string, file: string) =>
-    files.inode(`${path}/${link}`) === undefined
-      ? undefined
-      : files.readValue(`${path}/${link}/${file}`);
-  const driver = field('driver', (path) => readLinkName(files, `${path}/driver`));
-  const numaNode = field(
-    'numaNode',
-    (path) => readOptionalInteger(files, `${path}/numa_node`) ?? -1,
-  );
-  const group = field('iommuGroup', (path) =>
-    Number(readLinkName(files, `${path}/iommu_group`)?.match(/^\d+$/)?.[0] ?? -1),
-  );
-  const type = field('iommuGroupType', (path) => readIn(path, 'iommu_group', 'type'));
-  const version = field('iommuVersion', (path) => readIn(path, 'iommu', 'intel-iommu/version'));
-  return (path: string) => ({
-    driver: driver(path),
-    numaNode: numaNode(path),
-    iommuGroup: group(path),
-    iommuGroupType: type(path),
-    iommuVersion: version(path),
-  });
+}
+
+function readThrough(files: HostFiles, link: string, file: string): string | undefined {
+  return files.inode(link) === undefined ? undefined : files.readValue(`${link}/${file}`);
 }
 
 function oneElasticAdapter(devices: PciDevice[]): PciDevice[] {

@@ -19,6 +19,26 @@ const read = (name) => fs.readFileSync(pathOf(name), 'utf8');
 const readJson = (name) => parseWithoutLocation(read(name));
 const config = read('config.yaml');
 
+/** A written tree gave no size of memory then. The rest are new labels. */
+const MEMORY = { 'hostcaps.dev/memory.gib': '64' };
+const ADDED = {
+  ...MEMORY,
+  'gpu.hostcaps.dev/nvidia-h100': '1',
+  'hostcaps.dev/gpu.model': 'h100',
+  'hostcaps.dev/gpu.memory-gib': '80',
+};
+const adding = (labels, entries) => ({ ...entries, labels: { ...entries.labels, ...labels } });
+
+/** With the flags that a real Zen 3 has and the fixture lacks. They give no label. */
+function oldHost() {
+  const files = readJson('host.json');
+  const flags = /^flags.*/m;
+  return {
+    ...files,
+    'proc/cpuinfo': files['proc/cpuinfo'].replace(flags, '$& pclmulqdq sse4a vaes vpclmulqdq'),
+  };
+}
+
 /** What had happened to the host for node-in-outage.json. The metadata service was down too. */
 const OUTAGE = {
   'sys/devices/pci0000:00/0000:01:00.0/class': 'garbage\n',
@@ -41,7 +61,7 @@ function entriesOf({ metadata, spec, status }) {
 }
 
 async function restore(t, fixture) {
-  const host = createHostTree(t, readJson('host.json'), {});
+  const host = createHostTree(t, oldHost(), {});
   const context = await setUp(t, { identity, host, config, registered: false });
   const { cluster, node } = context;
   const old = readJson(fixture);
@@ -59,35 +79,51 @@ async function restore(t, fixture) {
   return { ...context, old, restored };
 }
 
-test('an upgrade writes nothing, under --once or as an agent', async (t) => {
+test('an upgrade writes nothing on a host with no GPU, under --once or as an agent', async (t) => {
+  const { node, host, once, startSettled, restored } = await restore(t, 'node-without-gpu.json');
+  host.write({ 'sys/bus/pci/devices/0000:01:00.0': null, 'etc/hostcaps': null });
+  const options = { config: { probes: { disable: ['cloud', 'memory'] } } };
+  await once(options);
+  await startSettled(options);
+  t.deepEqual([await node.get(), node.writes()], [restored, 0]);
+});
+
+test('an upgrade on a host with a GPU only adds labels, in one write', async (t) => {
   const { node, once, start, restored } = await restore(t, 'node.json');
   const metadata = await startAws(t);
+  const upgraded = adding(ADDED, entriesOf(restored));
   await once({ metadata });
-  t.deepEqual([await node.get(), node.writes()], [restored, 0]);
+  t.deepEqual([entriesOf(await node.get()), node.writes()], [upgraded, 1]);
 
   // A repair shows that the agent has planned, so any other write would have been made by then.
   await start({ metadata });
   await node.label({ 'example.com/tier': null });
   await node.hasLabel('example.com/tier', 'a');
-  t.deepEqual([entriesOf(await node.get()), node.writes()], [entriesOf(restored), 1]);
+  t.deepEqual([entriesOf(await node.get()), node.writes()], [upgraded, 2]);
 });
 
-test('an upgrade during an outage writes nothing, and recovers as before', async (t) => {
+test('an upgrade during an outage removes nothing, and recovers as before', async (t) => {
   const { node, host, once, restored } = await restore(t, 'node-in-outage.json');
   host.write(OUTAGE);
   await once();
-  t.deepEqual(await node.status(), JSON.parse(restored.metadata.annotations[STATUS]));
-  t.deepEqual([await node.get(), node.writes()], [restored, 0]);
+  t.deepEqual(
+    [entriesOf(await node.get()), node.writes()],
+    [adding(MEMORY, entriesOf(restored)), 1],
+  );
 
-  host.write(readJson('host.json'));
+  host.write(oldHost());
   await once({ metadata: await startAws(t) });
   const [now, healthy] = [await node.get(), readJson('node.json')];
-  t.deepEqual(entriesOf(now), entriesOf(healthy));
-  t.is(now.metadata.annotations[STATUS], healthy.metadata.annotations[STATUS]);
+  t.deepEqual(entriesOf(now), adding(ADDED, entriesOf(healthy)));
+  const { sources, values } = JSON.parse(healthy.metadata.annotations[STATUS]);
+  t.like(await node.status(), {
+    sources: { ...sources, memory: { state: 'ok' }, 'nfd:memory': undefined },
+    values,
+  });
 });
 
 for (const [outage, changes] of Object.entries({
-  'several sources fail': OUTAGE,
+  'several sources fail': { ...OUTAGE, 'proc/meminfo': null },
   'nothing of the host is mounted': { etc: null, sys: null, proc: null, boot: null },
 })) {
   test(`only the status changes if ${outage} as the new release starts`, async (t) => {
@@ -151,7 +187,11 @@ const resultsOf = ({ labels, annotations, resources, nodeClass, gate, skipped })
   resources,
   nodeClass,
   gate,
-  skipped,
+  // The source that reserves GPU labels had another name.
+  skipped: skipped.map((entry) => ({
+    ...entry,
+    message: entry.message.replace('source pci', 'source gpu'),
+  })),
 });
 
 test("the old release's snapshot replays to the same results", async (t) => {
@@ -160,8 +200,8 @@ test("the old release's snapshot replays to the same results", async (t) => {
   t.deepEqual(resultsOf(replay), resultsOf(readJson('snapshot.json')));
 });
 
-test('the same host and config print the same results as in the old release', async (t) => {
-  const host = createHostTree(t, readJson('host.json'), {});
+test("the same host and config print the old release's results, and the new labels", async (t) => {
+  const host = createHostTree(t, oldHost(), {});
   const printed = await printJson(t, { host, config, metadata: await startAws(t) });
-  t.deepEqual(resultsOf(printed), resultsOf(readJson('snapshot.json')));
+  t.deepEqual(resultsOf(printed), adding(ADDED, resultsOf(readJson('snapshot.json'))));
 });

@@ -52,9 +52,9 @@ export function readReport(
   return last.report;
 }
 
-/** The ids come first, so that no value changes when a driver loads. */
-export function describe({ ids, known, report }: Card, cards: Card[]): Description {
-  const twin = cards.find((card) => card.ids === ids && card.report)?.report;
+/** The ids come first, so that no value changes when a driver loads. A card with no report takes its twin's. */
+export function describe({ ids, known, report }: Card, reported: Card[]): Description {
+  const twin = reported.find((card) => card.ids === ids)?.report;
   return {
     model: known?.model ?? (report ?? twin)?.model,
     memoryGib: report?.isShare

@@ -5,6 +5,7 @@ import type { Description } from './models.js';
 
 /** These hold a device for a virtual machine or a program, and know nothing of it. */
 export const PASSTHROUGH = /vfio|^pci-stub$|^pciback$/;
+const NVIDIA_GPUS = '/proc/driver/nvidia/gpus';
 // With the longest vendor before it, this still fits a label's name.
 const MAX_MODEL_LENGTH = 48;
 const BRAND = /^(nvidia|amd|tesla|instinct)$/;
@@ -37,7 +38,8 @@ type Reporter = (files: HostFiles, path: string, address: string) => DriverRepor
 /** By vendor. Each gives undefined while its driver is not bound. */
 export const REPORTERS: Readonly<Record<string, Reporter>> = {
   nvidia(files, _, address) {
-    const text = files.read(`/proc/driver/nvidia/gpus/${address}/information`);
+    if (!files.exists(NVIDIA_GPUS)) return undefined;
+    const text = files.read(`${NVIDIA_GPUS}/${address}/information`);
     const name = /^Model:(.*)/m.exec(text ?? '')?.[1]?.trim() ?? '';
     const [model, share] = [toModel(name), VIRTUAL_PROFILE.exec(name)?.[1]];
     if (!model) return undefined;

@@ -114,8 +114,9 @@ export const gpu: Probe<GpuFacts> = {
       ...card,
       report: files.about(card.address, () => readReport(files, card, remember)),
     }));
+    const reported = cards.filter((card) => card.report);
     const devices = [
-      ...cards.map((card) => ({ ...identityOf(card), ...describe(card, cards) })),
+      ...cards.map((card) => ({ ...identityOf(card), ...describe(card, reported) })),
       ...findPlatformGpus(files, remember).map((chip) => ({ ...chip, kind: 'gpu' as const })),
     ].map((device) => ({ ...device, ...readBinding(files, device.address) }));
     const silent = cards.filter((card) => card.vendor in REPORTERS && !card.known && !card.report);
