@@ -5,7 +5,7 @@ import { isAgentless } from '../../kube/agentless.js';
 import type { Fleet } from '../../kube/fleet.js';
 import { knownHandlers, labelledHandlers } from './handlers.js';
 import { eachNode, mapNodes } from '../../kube/fleet-nodes.js';
-import { tolerates } from '../../kube/tolerations.js';
+import { tolerates } from '../../schedule/tolerations.js';
 import { runtimeClasses } from '../../kube/workloads.js';
 import { HANDLER_PREFIX, STARTUP_TAINT } from '../../model/keys.js';
 import { OwnedNode } from '../../plan/ownership.js';

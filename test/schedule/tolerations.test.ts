@@ -1,5 +1,5 @@
 import test from 'ava';
-import { tolerates } from '../../src/kube/tolerations.js';
+import { tolerates } from '../../src/schedule/tolerations.js';
 
 const taint = (value) => ({ key: 'sla', value, effect: 'NoSchedule' });
 
