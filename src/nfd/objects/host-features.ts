@@ -112,11 +112,15 @@ function build(
   const fixed = shown(named).map(([key, part]) => [key, fromProbe(part, probes)] as const);
   if (!attributes) return { attributes: elementsOf(fixed) };
   return whole(attributes, (values) => {
-    const open = Object.entries(values).map(
-      ([key, value]) =>
-        [key, outcomeOf(value, `${attributes.probe}.${attributes.from[0]}`)] as const,
-    );
-    return { attributes: elementsOf([...open, ...fixed]) };
+    const doubt = { gap: unknownFact(`${attributes.probe}.${attributes.from[0]}`) };
+    // A kernel's config has ten thousand, so this makes no object for each.
+    const elements = new Map<string, string | Doubt>();
+    for (const key of Object.keys(values)) {
+      const value = values[key];
+      if (value !== undefined) elements.set(key, value === null ? doubt : String(value));
+    }
+    for (const [key, value] of elementsOf(fixed)) elements.set(key, value);
+    return { attributes: elements };
   });
 }
 
@@ -130,16 +134,16 @@ function fromProbe<Value>(part: Probed<Value>, probes: Probes): Outcome<Value> {
   return derive(part, facts, part.probe);
 }
 
-function derive<Value>({ from, value }: Derived<Value>, members: object, place: string) {
+function derive<Value>(
+  { from, value }: Derived<Value>,
+  members: object,
+  place: string,
+): Outcome<Value> {
   const unknown = from.find((member) => Reflect.get(members, member) === null);
   if (unknown) return { gap: unknownFact(`${place}.${unknown}`) };
   const [first = ''] = from;
   const result = value ? value(members as never) : (Reflect.get(members, first) as Value);
-  return outcomeOf(result, `${place}.${first}`);
-}
-
-function outcomeOf<Value>(value: Value, path: string): Outcome<Value> {
-  return value === null ? { gap: unknownFact(path) } : { value };
+  return result === null ? { gap: unknownFact(`${place}.${first}`) } : { value: result };
 }
 
 function elementsOf(outcomes: (readonly [string, Outcome<LabelValue>])[]): Elements {
