@@ -13,6 +13,14 @@ for (const [args, message] of [
   [['prune', '--kubeconfig', '/nonexistent'], /say which Nodes/],
   [['prune', '-l', ''], /-l is empty/],
   [['status', '-o', 'labels'], /needs --print/],
+  [['status', '-o', 'csv'], /status has no -o csv; use one of table, wide, json, yaml, name/],
+  [['--print', '-o', 'name'], /--print has no -o name/],
+  [['status', '--from', 'a.json'], /--from cannot be used with status/],
+  [['status', 'Web_1'], /"Web_1" names no Node/],
+  [['prune', 'web-1', '--all-nodes'], /--all-nodes cannot be used with a Node's name/],
+  [['explain', 'key', 'web-1', '--node-name', 'web-2'], /takes one Node/],
+  [['help', 'nfd', 'dif'], /did you mean diff/],
+  [['completion', 'csh'], /bash, zsh, fish/],
   [['stauts'], /Did you mean status/],
   [['export', 'nomad'], /kubelet, karpenter/],
   [['-o', 'json'], /--output needs --print/],
@@ -60,4 +68,20 @@ test('--help and --version go to stdout', async (t) => {
   const run = (flag) => runProgram(t, { host: createHostTree(t), args: [flag] });
   t.regex((await run('--help')).stdout, /HOSTCAPS_HOST_ROOT[^]*Examples:/);
   t.regex((await run('--version')).stdout, /^\d+\.\d+\.\d+\n$/);
+});
+
+test('version and help COMMAND say what the flags say', async (t) => {
+  const run = (...args) => runProgram(t, { host: createHostTree(t), args });
+  const { stdout } = await run('--version');
+  t.like(await run('version'), { code: 0, stdout });
+  t.deepEqual(JSON.parse((await run('version', '-o=json')).stdout), { version: stdout.trim() });
+  for (const words of [[], ['status'], ['runtimeclass', 'audit']])
+    t.like(await run('help', ...words), {
+      code: 0,
+      stdout: (await run(...words, '--help')).stdout,
+    });
+  t.regex(
+    (await run('help')).stdout,
+    /read the cluster:\n[^]*  status [^]*read this host:\n[^]*  doctor /,
+  );
 });

@@ -123,6 +123,26 @@ config:
     { kind: 'values', sound: false },
   ));
 
+test('checks pools, taints and conditions in their places', (t) =>
+  findsMarked(
+    t,
+    `config:
+  pools:
+    - name: gpu
+      selector: pool=gpu
+      labels:
+        kubernetes.io/rack: a #! warning: config.pools.0..labels.kubernetes.io/rack: would be skipped as restricted
+      rules:
+        - name: r
+          conditions: [{ type: Ready }] #! warning: config.pools.0..rules.0..conditions: Ready would be skipped as restricted
+          taints:
+            - key: a
+              value: yes #! warning: config.pools.0..rules.0..taints.0..value: Helm reads yes as the boolean true
+              effect: NoSchedule
+`,
+    { kind: 'values', sound: true },
+  ));
+
 testIf(CHART)('agrees with Helm on which values pass its schema', async (t) => {
   const texts = [
     'config:',

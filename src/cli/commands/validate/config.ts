@@ -3,6 +3,7 @@ import { EMPTY_CONFIG, type Config } from '../../../config/config.js';
 import { MAX_CONFIG_BYTES } from '../../../config/file.js';
 import { checkConfig, SEVERAL_DOCUMENTS } from '../../../config/parse.js';
 import { problemAt, valueAt, type Path } from '../../../config/problem.js';
+import { placedRules } from '../../../config/rule-problems.js';
 import { readWithLines } from '../../../config/yaml-lines.js';
 import { splitId } from '../../../model/entries.js';
 import type { Offer } from '../../../model/source.js';
@@ -46,20 +47,24 @@ export async function remarksOn(document: unknown): Promise<Remark[]> {
 
 /** Each entry whose key the config spells out. */
 function* offersIn(
-  { labels, nodeClass, rules = [] }: Partial<Config>,
+  { labels, nodeClass, rules = [], pools = [] }: Partial<Config>,
   document: unknown,
 ): Generator<[Path, Offer]> {
   for (const [key, value] of labels ?? []) yield [['labels', key], { kind: 'label', key, value }];
+  for (const [index, pool] of pools.entries())
+    for (const [key, value] of pool.labels)
+      yield [['pools', index, 'labels', key], { kind: 'label', key, value }];
   if (nodeClass) {
     const [key, value] = nodeClassLabel(nodeClass);
     yield [['nodeClass'], { kind: 'label', key, value }];
   }
-  for (const [index, { keys }] of rules.entries()) {
-    for (const [id, value = ANY_VALUE] of keys.named) {
+  for (const [index, { path }] of placedRules(document, []).entries()) {
+    for (const [id, value = ANY_VALUE] of rules[index]?.keys.named ?? []) {
       const { kind, key } = splitId(id);
-      const fixed = ['rules', index, `${kind}s`, key];
-      const isComputed = valueAt(document, fixed) === undefined;
-      yield [isComputed ? ['rules', index, 'labelsFrom'] : fixed, { kind, key, value }];
+      const field = [...path, `${kind}s`];
+      const isFixed = valueAt(document, [...field, key]) !== undefined;
+      const otherwise = kind === 'label' ? [...path, 'labelsFrom'] : field;
+      yield [isFixed ? [...field, key] : otherwise, { kind, key, value }];
     }
   }
 }

@@ -86,13 +86,18 @@ function causeOf({ keyword, params, parentSchema, data, message }: ErrorObject, 
 
 /** Entries that pass the chart's schema, but that Helm respells, as it turns yes into true. */
 function alteredEntries(values: unknown, typed: unknown): Remark[] {
-  const rules = valueAt(values, ['config', 'rules']);
-  const maps: Path[] = [
-    ['config', 'labels'],
-    ...(Array.isArray(rules) ? rules : []).flatMap((_, index) =>
-      ['labels', 'annotations'].map((field) => ['config', 'rules', index, field]),
-    ),
-  ];
+  const itemsAt = (path: Path) => {
+    const items = valueAt(values, path);
+    return (Array.isArray(items) ? items : []).map((_, index) => [...path, index]);
+  };
+  const maps: Path[] = [['config'], ...itemsAt(['config', 'pools'])].flatMap((settings) => [
+    [...settings, 'labels'],
+    ...itemsAt([...settings, 'rules']).flatMap((rule) => [
+      [...rule, 'labels'],
+      [...rule, 'annotations'],
+      ...itemsAt([...rule, 'taints']),
+    ]),
+  ]);
   return maps.flatMap((path) => {
     const [map, typedMap] = [valueAt(values, path), valueAt(typed, path)];
     return Object.entries(isMapping(typedMap) ? typedMap : {}).flatMap(([key, text]) => {
