@@ -68,6 +68,12 @@ export class Credentials {
     return { server: cluster.server, options };
   }
 
+  /** The context's, as kubectl takes it. */
+  namespace(): string {
+    const { config } = this.#load();
+    return config.getContextObject(config.getCurrentContext())?.namespace || 'default';
+  }
+
   /** Drops what the library has cached: an exec plugin's token, a proxy agent's certificate. */
   forget(): void {
     this.#loaded = undefined;

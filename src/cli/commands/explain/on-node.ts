@@ -39,7 +39,7 @@ export async function explainOnNode(key: string, options: CommandOptions): Promi
   return explained as Explained;
 }
 
-function verdictOf(id: string, node: OwnedNode): Verdict {
+export function verdictOf(id: string, node: OwnedNode): Verdict {
   if (node.isIgnored(id)) return IGNORED;
   const { status } = node;
   const isOurs = node.published.has(id);
