@@ -229,7 +229,9 @@ function lost(id: string, loser: Present, winner: Present): Skipped {
   const isBackfill = winner.source.kind === 'backfill';
   const rival = `${isBackfill ? BETA_KEYS.get(id) : winner.source.name} says ${describeValue(id, winner.value)}`;
   const entry = conflict(id, { value: loser.value, source: loser.source.name }, rival);
-  if (isBackfill || loser.source.kind === 'probe') return entry;
+  // A NodeFeatureRule is meant to override NFD's built-in labels.
+  if (isBackfill || (loser.source.kind === 'probe' && winner.source.kind !== 'object'))
+    return entry;
   return { ...entry, reason: winner.source.kind === 'probe' ? 'reserved' : 'overridden' };
 }
 
