@@ -184,10 +184,12 @@ function readThrough(files: HostFiles, link: string, file: string): string | und
   return files.inode(link) === undefined ? undefined : files.readValue(`${link}/${file}`);
 }
 
+export function isElasticAdapter({ vendor, device }: PciDevice): boolean {
+  return ELASTIC_ADAPTER.test(`${vendor}:${device}`);
+}
+
 function oneElasticAdapter(devices: PciDevice[]): PciDevice[] {
-  const adapters = new Set(
-    devices.filter((d) => ELASTIC_ADAPTER.test(`${d.vendor}:${d.device}`)).slice(1),
-  );
+  const adapters = new Set(devices.filter(isElasticAdapter).slice(1));
   return devices.filter((device) => !adapters.has(device));
 }
 

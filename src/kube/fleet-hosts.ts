@@ -1,0 +1,85 @@
+// Each Node with its HostReport.
+import {
+  problemOfReport,
+  REPORTS_PATH,
+  type HostReport,
+  type ReportProblem,
+} from '../report/format.js';
+import { ApiError } from './api-error.js';
+import { eachNode, type FleetNode, type NodeSelection } from './fleet-nodes.js';
+import type { Fleet } from './fleet.js';
+
+const MAX_ASKED_BY_NAME = 20;
+
+export type NoReport = ReportProblem | 'none' | 'no-crd' | 'no-right';
+
+export const WHY_NO_REPORT: Record<NoReport, string> = {
+  none: 'it has no report',
+  'no-crd': 'the HostReport CRD is not installed',
+  'no-right': 'you may not list hostreports.hostcaps.dev',
+  damaged: 'its report is damaged',
+  newer: 'a newer hostcaps wrote its report',
+  'other-node': 'its report is that of an earlier Node of the same name',
+};
+
+export type FleetHost = FleetNode &
+  ({ report: HostReport; whyNoReport?: undefined } | { report?: undefined; whyNoReport: NoReport });
+
+/** The server lists both kinds in the order of their names, so only a page of each is held. */
+export async function* eachHost(
+  fleet: Fleet,
+  selection: NodeSelection,
+  options: { metadataOnly?: boolean } = {},
+): AsyncGenerator<FleetHost> {
+  const count = selection.names?.length ?? 0;
+  const all = count > 0 && count <= MAX_ASKED_BY_NAME ? undefined : new ReportCursor(fleet);
+  for await (const node of eachNode(fleet, selection, options)) {
+    const { name, uid } = node.view;
+    const found = await (all ?? new ReportCursor(fleet, name)).find(name).catch(whyUnlisted);
+    if (typeof found === 'string') yield { ...node, whyNoReport: found };
+    else {
+      const problem = problemOfReport(found, uid);
+      yield problem ? { ...node, whyNoReport: problem } : { ...node, report: found };
+    }
+  }
+}
+
+class ReportCursor {
+  readonly #reports: AsyncGenerator<HostReport>;
+  #next: Promise<IteratorResult<HostReport>>;
+
+  constructor(fleet: Fleet, name?: string) {
+    this.#reports = fleet.each('reports', async ({ limit, _continue }) => {
+      const { items, metadata } = await fleet.connection.request<{
+        items: HostReport[];
+        metadata?: { continue?: string };
+      }>({
+        path: REPORTS_PATH,
+        query: {
+          limit: String(limit),
+          ...(_continue && { continue: _continue }),
+          ...(name && { fieldSelector: `metadata.name=${name}` }),
+        },
+      });
+      return { items, metadata: { _continue: metadata?.continue } };
+    });
+    // The first page loads beside that of the Nodes. A failure is seen by whoever asks.
+    this.#next = this.#reports.next();
+    this.#next.catch(() => {});
+  }
+
+  /** Names must be asked for in order. */
+  async find(name: string): Promise<HostReport | 'none'> {
+    for (; ; this.#next = this.#reports.next()) {
+      const next = await this.#next;
+      if (next.done || next.value.metadata.name > name) return 'none';
+      if (next.value.metadata.name === name) return next.value;
+    }
+  }
+}
+
+function whyUnlisted(error: unknown): NoReport {
+  if (error instanceof ApiError && error.status === 404) return 'no-crd';
+  if (error instanceof ApiError && error.status === 403) return 'no-right';
+  throw error;
+}
