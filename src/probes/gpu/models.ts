@@ -57,6 +57,8 @@ const MODELS: Readonly<Record<string, Row[]>> = {
     ['b300', '3182', 269],
     ['gb300', '31c2', 278],
     ['gb300', '31c3'],
+    ['gb10', '2e12'],
+    ['rtx-pro-4500', '2c3a', 32],
     ['rtx-pro-6000', '2bb5', 96],
   ],
   amd: [
@@ -69,6 +71,8 @@ const MODELS: Readonly<Record<string, Row[]>> = {
     ['mi300x', '74a1 74a9 74b5 74bd', 192],
     ['mi308x', '74a2 74a8 74b6'],
     ['mi325x', '74a5 74b9', 256],
+    ['mi350p', '75a8', 144],
+    ['mi350p', '75b8'],
     ['mi350x', '75a0 75b0', 288],
     ['mi355x', '75a3 75b3', 288],
     ['v620', '73a1', 32],
