@@ -6,7 +6,7 @@ import { begin, createFaultProxy } from '../helpers/fault-proxy.js';
 import { containerdConfig, createHostTree } from '../helpers/host-tree.js';
 import { serviceAccountKubeconfig } from '../helpers/identities.js';
 import { answer, awsHandler, FIRMWARE, startAws } from '../helpers/metadata-servers.js';
-import { locationIn, locationRules, readOld } from '../helpers/old-release.js';
+import { ADDED, locationIn, locationRules, oldHost, readOld } from '../helpers/old-release.js';
 import { runProgram } from '../helpers/program.js';
 import { startHttpServer } from '../helpers/servers.js';
 import { eventually } from '../helpers/wait.js';
@@ -21,7 +21,7 @@ const LOCATION = locationIn(JSON.parse(readOld('node.json')).metadata.labels);
 const jsonOf = ({ stdout }) => JSON.parse(stdout);
 
 async function oldNode(t, fixture, config) {
-  const host = createHostTree(t, JSON.parse(readOld('host.json')), {});
+  const host = createHostTree(t, oldHost(), {});
   const context = await setUp(t, {
     identity: serviceAccountKubeconfig,
     host,
@@ -69,7 +69,7 @@ test('without the rule, the location labels go and no other does', async (t) => 
   const kept = Object.entries(await node.labels()).filter(([key]) => !(key in LOCATION));
   await once({ metadata: await startAws(t) });
   t.is(Object.keys(LOCATION).length, 3);
-  t.deepEqual(await node.labels(), Object.fromEntries(kept));
+  t.deepEqual(await node.labels(), { ...Object.fromEntries(kept), ...ADDED });
 });
 
 test('Nodes in two zones differ in the standard key only, and export pins neither', async (t) => {

@@ -207,7 +207,7 @@ test('explain says that a key is held, in a pod and with --node-name', async (t)
   const { host, once } = context;
   const entries = [
     [KEY, 'true', 'features:site'],
-    ['gpu.hostcaps.dev/nvidia', '1', 'pci'],
+    ['gpu.hostcaps.dev/nvidia', '1', 'gpu'],
     ['example.com/gpu', 'true', 'rule:gpu'],
     ['example.com/encoders', '2', 'rule:gpu'],
   ];

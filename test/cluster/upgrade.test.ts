@@ -6,7 +6,7 @@ import { clusterTests } from '../helpers/cluster-tests.js';
 import { createHostTree } from '../helpers/host-tree.js';
 import { AGENT_RULES, serviceAccountKubeconfig } from '../helpers/identities.js';
 import { startAws } from '../helpers/metadata-servers.js';
-import { parseWithoutLocation } from '../helpers/old-release.js';
+import { ADDED, MEMORY, oldHost, parseWithoutLocation } from '../helpers/old-release.js';
 import { PROJECT } from '../helpers/paths.js';
 import { printJson } from '../helpers/program.js';
 
@@ -19,25 +19,7 @@ const read = (name) => fs.readFileSync(pathOf(name), 'utf8');
 const readJson = (name) => parseWithoutLocation(read(name));
 const config = read('config.yaml');
 
-/** A written tree gave no size of memory then. The rest are new labels. */
-const MEMORY = { 'hostcaps.dev/memory.gib': '64' };
-const ADDED = {
-  ...MEMORY,
-  'gpu.hostcaps.dev/nvidia-h100': '1',
-  'hostcaps.dev/gpu.model': 'h100',
-  'hostcaps.dev/gpu.memory-gib': '80',
-};
 const adding = (labels, entries) => ({ ...entries, labels: { ...entries.labels, ...labels } });
-
-/** With the flags that a real Zen 3 has and the fixture lacks. They give no label. */
-function oldHost() {
-  const files = readJson('host.json');
-  const flags = /^flags.*/m;
-  return {
-    ...files,
-    'proc/cpuinfo': files['proc/cpuinfo'].replace(flags, '$& pclmulqdq sse4a vaes vpclmulqdq'),
-  };
-}
 
 /** What had happened to the host for node-in-outage.json. The metadata service was down too. */
 const OUTAGE = {

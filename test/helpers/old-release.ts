@@ -35,3 +35,22 @@ export function locationRules() {
   const [, yaml] = /#### Keep the zone and region labels.*?```yaml\n(.*?)```/s.exec(changelog);
   return load(yaml).rules;
 }
+
+/** A written tree gave no size of memory then. The rest are new labels. */
+export const MEMORY = { 'hostcaps.dev/memory.gib': '64' };
+export const ADDED = {
+  ...MEMORY,
+  'gpu.hostcaps.dev/nvidia-h100': '1',
+  'hostcaps.dev/gpu.model': 'h100',
+  'hostcaps.dev/gpu.memory-gib': '80',
+};
+
+/** With the flags that a real Zen 3 has and the fixture lacks. They give no label. */
+export function oldHost() {
+  const files = JSON.parse(readOld('host.json'));
+  const flags = /^flags.*/m;
+  return {
+    ...files,
+    'proc/cpuinfo': files['proc/cpuinfo'].replace(flags, '$& pclmulqdq sse4a vaes vpclmulqdq'),
+  };
+}

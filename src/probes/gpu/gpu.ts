@@ -109,7 +109,7 @@ export const gpu: Probe<GpuFacts> = {
   ],
   read({ host: { files }, factsOf, remember, node }) {
     const pci = factsOf('pci') as PciFacts | undefined;
-    if (!pci) throw new UnavailableError('the PCI devices are unknown');
+    if (!pci) throw new UnavailableError('it follows pci, which cannot tell');
     const cards = findCards(pci).map((card) => ({
       ...card,
       report: files.about(card.address, () => readReport(files, card, remember)),
