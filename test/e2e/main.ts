@@ -17,6 +17,7 @@ const SUITES = {
   package: [],
   systemd: sandbox('rootful'),
   node: sandbox('rootful'),
+  nfd: sandbox('rootful'),
   rootless: sandbox('rootless'),
   kernel: EMPTY_NETWORK.split(' '),
 };
@@ -49,7 +50,7 @@ const [{ node }] = [NODE_24, CONTROL_PLANE, HELM, ...(hasOthers ? [NODE_TOOLS] :
 );
 
 await withScope(async (scope) => {
-  const images = chosen.some((suite) => ['node', 'rootless'].includes(suite))
+  const images = chosen.some((suite) => ['node', 'nfd', 'rootless'].includes(suite))
     ? await buildImages(scope, node)
     : [];
   if (hasKernel) for (const arch of chosenArchitectures()) await ensureSystem(scope, arch);
