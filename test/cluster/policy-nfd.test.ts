@@ -5,7 +5,10 @@ import { restriction } from '../../src/model/restricted.js';
 import { chartTests, denied } from '../helpers/chart-cluster.js';
 import { installNfdCrds, NFD_API } from '../helpers/chart-crds.js';
 import { createSharedNode, THEIRS } from '../helpers/foreign-fields.js';
+import { createHostTree } from '../helpers/host-tree.js';
+import { createObject, ruleObject } from '../helpers/object-cluster.js';
 import { PROJECT } from '../helpers/paths.js';
+import { runProgram } from '../helpers/program.js';
 import { eventually } from '../helpers/wait.js';
 
 const { test, setUp, install } = chartTests();
@@ -140,4 +143,29 @@ test('whatever the values name, a token cannot touch hostcaps.dev/ignore', async
     for (const value of ['b', null])
       await denied(t, patch(MAPS.annotations({ [key]: value })), /own annotations/);
   }
+});
+
+test("the agent publishes a vendor's rule with no further values, and withdraws it when nfd.objects goes", async (t) => {
+  const { node, kubeconfig } = await setUp(t, OBJECTS);
+  await createSharedNode(node);
+  await installNfdCrds(node.cluster);
+  const entries = { [KEY]: '2000' };
+  const labels = { ...entries, 'example.com/applied': 'taken' };
+  const rule = { labels, annotations: entries, extendedResources: entries };
+  await createObject(t, node.cluster, ruleObject('vendor', rule));
+  const host = createHostTree(t);
+  const once = async (config) => {
+    const args = ['--once', '--kubeconfig', kubeconfig];
+    const { code, stderr } = await runProgram(t, { host, config, args });
+    t.is(code, 0, stderr);
+    t.notRegex(stderr, /refused/);
+    return node.get();
+  };
+  const published = { ...everywhere('2000'), status: { capacity: { [KEY]: '2k' } } };
+  t.like(await once(OBJECTS.config), published);
+  t.deepEqual(await node.skipped(), { 'example.com/applied': 'conflict' });
+  await node.patchStatus({ capacity: { [KEY]: '0' } });
+  t.like(await once(OBJECTS.config), published);
+  await install(t, {});
+  t.like(await once({}), everywhere(undefined));
 });
