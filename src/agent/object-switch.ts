@@ -21,6 +21,8 @@ export class ObjectSwitch {
     } else if (!this.#following) {
       const { signal } = (this.#following = new AbortController());
       const { followObjects } = await import('./follow-objects.js');
+      // Compiling many objects would use up the moment that a running probe has to answer in.
+      await this.#parts.scheduler.settled();
       await waitUntil(now() + FIRST_LIST_MS, followObjects(this.#parts, signal));
     }
   }
