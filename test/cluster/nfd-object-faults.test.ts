@@ -100,9 +100,13 @@ test('with the right to list but not to watch, a change arrives late', async (t)
   t.regex(await findings(context), /^warn: cannot watch/);
 });
 
-test('a list that hangs holds back no other label', async (t) => {
-  const { node, host, proxy, versions, start } = await labelled(t);
+test('a list that hangs causes no write, and holds back no other label', async (t) => {
+  const { node, host, proxy, versions, start, startSettled } = await labelled(t);
   proxy.fault = onObjects(() => {});
+  const writes = node.writes();
+  await (await startSettled()).stop();
+  t.is(node.writes(), writes);
+
   host.write({ 'etc/os-release': 'ID=debian' });
   const agent = await start();
   await node.hasLabel('hostcaps.dev/os.id', 'debian');
