@@ -3,8 +3,9 @@ import { labelledHandlers } from './handlers.js';
 import { isAgentless } from '../../kube/agentless.js';
 import { eachNode, mapNodes, type FleetNode } from '../../kube/fleet-nodes.js';
 import { groupBy } from '../../model/collections.js';
-import { entryId, isPaused } from '../../model/entries.js';
+import { isPaused } from '../../model/entries.js';
 import { DOMAIN, GATE_CONDITION } from '../../model/keys.js';
+import { idOfSkipped } from '../../model/skipped.js';
 import type { SourceState } from '../../model/source.js';
 import { OBJECT_READINGS } from '../../nfd/objects/readings.js';
 import { OwnedNode } from '../../plan/ownership.js';
@@ -93,7 +94,7 @@ function summarise({ view }: FleetNode) {
           .filter(({ reason }) =>
             ['conflict', 'refused', 'too-large', 'unconfirmed'].includes(reason),
           )
-          .map(({ kind, key, reason, message }) => [reason, `${entryId(kind, key)}: ${message}`]),
+          .map((each) => [each.reason, `${idOfSkipped(each)}: ${each.message}`]),
         ...(gate && gate !== 'True' ? [['gate-shut', `${GATE_CONDITION} is ${gate}`]] : []),
       ];
   return {
