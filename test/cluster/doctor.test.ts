@@ -143,7 +143,7 @@ test('an expired OIDC token is refreshed', async (t) => {
     };
     response
       .setHeader('content-type', 'application/json')
-      .end(JSON.stringify(replies[url] ?? { items: [] }));
+      .end(JSON.stringify(replies[url] ?? { items: [{ metadata: { name: node.name } }] }));
   });
   issuer = `https://127.0.0.1:${(await listen(t, server)).port}`;
   const config = {
