@@ -10,8 +10,10 @@ import { bootGuest, requireEmptyNetwork } from './kernel/guest.js';
 import { API_SERVER, chosenArchitectures } from './kernel/machines.js';
 import { sh } from './tools.js';
 
+// main.ts runs this file once for each machine.
+const [arch] = chosenArchitectures();
 const scope = new Scope();
-let cluster;
+let cluster, guest;
 
 /** Runs a step when the first test needs it, so that a failure costs only the tests that do. */
 function once(step) {
@@ -19,46 +21,35 @@ function once(step) {
   return () => (result ??= step());
 }
 
-test.before(async () => {
+test.before(`${arch}: boot`, async () => {
   requireEmptyNetwork();
   await sh('ip', ['link', 'set', 'lo', 'up']);
   await sh('ip', ['address', 'add', API_SERVER.address, 'dev', 'lo']);
   cluster = await startControlPlane(scope, findTools(CONTROL_PLANE), API_SERVER);
+  guest = await bootGuest(scope, arch);
+  await guest.run('set-up-host');
 });
 test.after.always(() => scope.close());
 
-for (const arch of chosenArchitectures()) {
-  const machine = new Scope();
-  scope.teardown(() => machine.close());
-  const booted = once(async () => {
-    const guest = await bootGuest(machine, arch);
-    await guest.run('set-up-host');
-    return guest;
-  });
+test(`${arch}: the guest can reach only the API server`, async (t) => {
+  const connect = (address, port) => guest.run(`nc -w 5 ${address} ${port} -e true`);
+  await t.notThrowsAsync(connect(API_SERVER.address, API_SERVER.port));
+  // QEMU would pass its gateway's address on to the loopback where this test's etcd listens.
+  await t.throwsAsync(connect('192.0.2.2', new URL(cluster.etcdUrl).port));
+});
 
-  test(`${arch}: boots, and can reach only the API server`, async (t) => {
-    const guest = await booted();
-    const connect = (address, port) => guest.run(`nc -w 5 ${address} ${port} -e true`);
-    await t.notThrowsAsync(connect(API_SERVER.address, API_SERVER.port));
-    // QEMU would pass its gateway's address on to the loopback where this test's etcd listens.
-    await t.throwsAsync(connect('192.0.2.2', new URL(cluster.etcdUrl).port));
-  });
-
-  for (const way of Object.keys(WAYS)) {
-    const snapshot = once(async () => print(await booted(), way));
-    for (const [title, check] of Object.entries(FACT_CHECKS)) {
-      test(`${arch}, ${way}: ${title}`, async (t) =>
-        check(t, { ...(await snapshot()), guest: await booted(), way }));
-    }
-  }
-
-  const running = once(async () => startAgents(await booted(), cluster));
-  const changes = { ...CHANGE_CHECKS, ...(arch === 'amd64' && NVDIMM_CHECKS) };
-  for (const [title, check] of Object.entries(changes))
-    test(`${arch}: ${title}`, async (t) => check(t, await running()));
-
-  test(`${arch}: both agents are still running`, async (t) => {
-    t.is(await (await running()).guest.run('pgrep -cf ^[/a-z]*/nodejs/bin/node'), '2');
-    await machine.close();
-  });
+for (const way of Object.keys(WAYS)) {
+  const snapshot = once(() => print(guest, way));
+  for (const [title, check] of Object.entries(FACT_CHECKS))
+    test(`${arch}, ${way}: ${title}`, async (t) => check(t, { ...(await snapshot()), guest, way }));
 }
+
+const running = once(() => startAgents(guest, cluster));
+const changes = { ...CHANGE_CHECKS, ...(arch === 'amd64' && NVDIMM_CHECKS) };
+for (const [title, check] of Object.entries(changes))
+  test(`${arch}: ${title}`, async (t) => check(t, await running()));
+
+test(`${arch}: both agents are still running`, async (t) => {
+  await running();
+  t.is(await guest.run('pgrep -cf ^[/a-z]*/nodejs/bin/node'), '2');
+});

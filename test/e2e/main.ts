@@ -1,5 +1,6 @@
 // Runs the end-to-end suites that are named, or else all, each in the isolation that it needs.
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import path from 'node:path';
 import { findOnPath, PROJECT } from '../helpers/paths.js';
 import { withScope } from '../helpers/scope.js';
@@ -54,17 +55,25 @@ await withScope(async (scope) => {
     ? await buildImages(scope, node)
     : [];
   if (hasKernel) for (const arch of chosenArchitectures()) await ensureSystem(scope, arch);
+  const run = (suite, env = {}) => runSuite(suite, { IMAGE_ARCHIVES: images.join(':'), ...env });
   for (const suite of chosen) {
-    const ava = [
-      process.execPath,
-      'node_modules/ava/entrypoints/cli.mjs',
-      '--config',
-      'test/e2e/ava.config.js',
-      `.cache/js/test/e2e/${suite}.e2e.js`,
-    ];
-    const [command, ...args] = [...SUITES[suite], ...ava];
-    const env = { ...process.env, IMAGE_ARCHIVES: images.join(':') };
-    if (spawnSync(command, args, { cwd: PROJECT, stdio: 'inherit', env }).status !== 0)
-      process.exitCode = 1;
+    // The emulated machines spend most of their time waiting, so they run side by side.
+    if (suite === 'kernel')
+      await Promise.all(chosenArchitectures().map((arch) => run(suite, { HOSTCAPS_GUEST: arch })));
+    else await run(suite);
   }
 });
+
+async function runSuite(suite, variables) {
+  const [command, ...args] = [
+    ...SUITES[suite],
+    process.execPath,
+    'node_modules/ava/entrypoints/cli.mjs',
+    '--config',
+    'test/e2e/ava.config.js',
+    `.cache/js/test/e2e/${suite}.e2e.js`,
+  ];
+  const env = { ...process.env, ...variables };
+  const [code] = await once(spawn(command, args, { cwd: PROJECT, stdio: 'inherit', env }), 'exit');
+  if (code !== 0) process.exitCode = 1;
+}

@@ -6,6 +6,8 @@ import { PATIENCE } from './guest.js';
 import { lscpu, lspci } from './guest-tools.js';
 
 const PROMISED_MS = 10_000;
+// How long the hardware class waits for a device to come back.
+const MOMENT_MS = 30_000;
 const TRIES = 3;
 const SPARE_CARD = '0000:00:0b.0';
 const IDLE_CARD = '0000:00:14.0';
@@ -76,11 +78,11 @@ async function showsInTime(t, { guest, show }, { change, after, undo, before }) 
   for (let tries = 0; tries < TRIES && !isInTime; tries++) {
     await show(before);
     await change();
-    const [start, stalledAtStart] = [performance.now(), guest.stalledMs()];
+    const [start, stalls] = [performance.now(), guest.timeStalls()];
     await show(after);
-    const [took, stalled] = [performance.now() - start, guest.stalledMs() - stalledAtStart];
+    const [took, stalled] = [performance.now() - start, stalls()];
     t.log(`${Math.round(took)} ms, with the emulator stalled for ${Math.round(stalled)} ms`);
-    isInTime = took - Math.max(stalled, 0) <= PROMISED_MS;
+    isInTime = took - stalled <= PROMISED_MS;
     await undo();
     await show(before);
   }
@@ -188,13 +190,28 @@ export const CHANGE_CHECKS = {
       }),
     ),
 
-  'a card that is away for a moment keeps the hardware class': (t, running) =>
-    keepsClass(t, running, async () => {
-      await running.guest.run(`echo 1 >/sys/bus/pci/devices/${IDLE_CARD}/remove`);
-      await running.show({ 'pci.hostcaps.dev/0200_15ad': undefined });
-      await running.guest.run('echo 1 >/sys/bus/pci/rescan');
-      await running.show({ 'pci.hostcaps.dev/0200_15ad': '1' });
-    }),
+  async 'a card that is away for a moment keeps the hardware class'(t, running) {
+    const { guest, nodes, show } = running;
+    const hardwareClass = (await nodes[0].labels())[CLASS];
+    async function takeAway() {
+      await guest.run(`echo 1 >/sys/bus/pci/devices/${IDLE_CARD}/remove`);
+      await show({ 'pci.hostcaps.dev/0200_15ad': undefined });
+      await guest.run('echo 1 >/sys/bus/pci/rescan');
+      await show({ 'pci.hostcaps.dev/0200_15ad': '1' });
+    }
+    for (let tries = 1; ; tries++) {
+      const start = performance.now();
+      const attempt = await t.try((each) => keepsClass(each, running, takeAway));
+      // A busy machine can stretch the moment so far that the class is right to change.
+      if (attempt.passed || performance.now() - start < MOMENT_MS || tries === TRIES) {
+        attempt.commit();
+        return;
+      }
+      attempt.discard();
+      t.log(`the card was away for up to ${Math.round(performance.now() - start)} ms`);
+      await show({ [CLASS]: hardwareClass });
+    }
+  },
 
   async 'a CPU that is offline is not counted'(t, { guest, nodes, show }) {
     const hardwareClass = (await nodes[0].labels())[CLASS];

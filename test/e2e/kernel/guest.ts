@@ -72,8 +72,14 @@ export async function bootGuest(t, arch) {
       guest.run(`mkdir -p ${path.dirname(file)}; cat >${file} <<'END'\n${text}\nEND`),
     /** Waits until a script succeeds. */
     until: (script) => guest.run(`until ${script}; do sleep 0.2; done`),
-    /** How long QEMU's threads have waited for a processor, in all. */
-    stalledMs: () => stalledMs(qemu.pid),
+    /** Gives a function that says how long any of QEMU's threads has since waited for a processor. */
+    timeStalls() {
+      const start = waitsOf(qemu.pid);
+      return () => {
+        const waits = [...waitsOf(qemu.pid)].map(([thread, ms]) => ms - (start.get(thread) ?? 0));
+        return Math.max(0, ...waits);
+      };
+    },
     /** Sends a command to QEMU's monitor. */
     async qmp(execute, args = {}) {
       await monitor.write(JSON.stringify({ execute, arguments: args }));
@@ -89,19 +95,18 @@ export async function bootGuest(t, arch) {
   return guest;
 }
 
-function stalledMs(pid) {
-  let nanoseconds = 0;
+/** In milliseconds, for each thread. */
+function waitsOf(pid) {
+  const waits = new Map();
   for (const thread of fs.readdirSync(`/proc/${pid}/task`)) {
     try {
-      const [, waited] = fs
-        .readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')
-        .split(' ');
-      nanoseconds += Number(waited);
+      const counts = fs.readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8').split(' ');
+      waits.set(thread, Number(counts[1]) / 1e6);
     } catch {
       // The thread has ended, or this kernel keeps no such count.
     }
   }
-  return nanoseconds / 1e6;
+  return waits;
 }
 
 /** Resolves to the arguments that connect QEMU to it. */
