@@ -1,8 +1,9 @@
-import { CoreV1Api, type V1Node } from '@kubernetes/client-node';
+import type { V1Node } from '@kubernetes/client-node';
 import { isStale } from './api-error.js';
 import { toNodeView, type NodeView } from './node-view.js';
 import type { Fleet } from './fleet.js';
 
+const NODES_PATH = '/api/v1/nodes';
 // A third of the bytes, where the status is not needed.
 const METADATA_ONLY =
   'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
@@ -23,6 +24,8 @@ function toFleetNode(raw: V1Node): FleetNode {
   return { raw, view: toNodeView(raw) };
 }
 
+const named = (name: string) => ({ fieldSelector: `metadata.name=${name}` });
+
 export class NoNodesError extends Error {}
 
 /** In the order of their names. Throws if a named Node does not exist, or if there is none at all. */
@@ -31,12 +34,12 @@ export async function* eachNode(
   { names, selector }: NodeSelection,
   { metadataOnly = false } = {},
 ) {
-  const core = fleet.api(CoreV1Api, metadataOnly ? METADATA_ONLY : undefined);
+  const accept = metadataOnly ? METADATA_ONLY : undefined;
   const matching = selector ? ` that matches ${selector}` : '';
   for (const name of names ? [...new Set(names)].toSorted() : [undefined]) {
-    const filter = { labelSelector: selector, fieldSelector: name && `metadata.name=${name}` };
+    const query = { ...(selector && { labelSelector: selector }), ...(name && named(name)) };
     let found = false;
-    for await (const raw of fleet.each('nodes', (page) => core.listNode({ ...page, ...filter }))) {
+    for await (const raw of fleet.eachRaw<V1Node>('nodes', { path: NODES_PATH, query, accept })) {
       found = true;
       yield toFleetNode(raw);
     }
@@ -71,9 +74,10 @@ export async function changeNodes<Result>(
       results.push(await change(node));
     } catch (error) {
       if (!isStale(error) || tries >= MAX_STALE_WRITES) throw error;
-      const { items } = await fleet
-        .api(CoreV1Api)
-        .listNode({ fieldSelector: `metadata.name=${node.view.name}` });
+      const { items } = await fleet.connection.request<{ items: V1Node[] }>({
+        path: NODES_PATH,
+        query: named(node.view.name),
+      });
       if (items[0]) await attempt(toFleetNode(items[0]), tries + 1);
     }
   };

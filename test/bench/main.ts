@@ -13,6 +13,7 @@ import { Results } from './measure.js';
 import { benchObjectFleet } from './object-fleet.js';
 import { benchObjects } from './objects.js';
 import { benchPrint } from './print.js';
+import { benchQuestions } from './questions.js';
 import { benchSoak } from './soak.js';
 
 const tools = ensureTools(CONTROL_PLANE);
@@ -26,6 +27,7 @@ const PARTS = {
   hosts: benchLargeHosts,
   agent: onCluster(benchAgent),
   commands: onCluster(benchCommands),
+  questions: onCluster(benchQuestions),
   fleet: onCluster(benchFleet),
   objects: onCluster(benchObjects),
   'object-fleet': onCluster(benchObjectFleet),

@@ -18,6 +18,38 @@ export const KUBELET_STATUS = {
   })),
 };
 
+const SINCE = '2026-01-01T00:00:00Z';
+const CAPACITY = { cpu: '64', memory: '527988292Ki', 'ephemeral-storage': '900Gi', pods: '110' };
+
+/** All that a kubelet reports. `id` is 32 hex digits. */
+export function kubeletStatus(name, id) {
+  return {
+    ...KUBELET_STATUS,
+    capacity: CAPACITY,
+    allocatable: CAPACITY,
+    addresses: [{ type: 'Hostname', address: name }],
+    conditions: ['MemoryPressure', 'DiskPressure', 'PIDPressure', 'Ready'].map((type) => ({
+      type,
+      status: type === 'Ready' ? 'True' : 'False',
+      reason: `Kubelet${type}`,
+      message: `kubelet is posting its ${type} status`,
+      lastHeartbeatTime: SINCE,
+      lastTransitionTime: SINCE,
+    })),
+    nodeInfo: {
+      machineID: id,
+      systemUUID: id,
+      bootID: id,
+      kernelVersion: '6.12.38+deb13-amd64',
+      osImage: 'Ubuntu 24.04 LTS',
+      containerRuntimeVersion: 'containerd://2.1.4',
+      kubeletVersion: 'v1.34.1',
+      operatingSystem: 'linux',
+      architecture: 'amd64',
+    },
+  };
+}
+
 let count = 0;
 
 /** A new Node, and the command for its agent on this machine. */
