@@ -11,7 +11,7 @@ import {
 } from '@kubernetes/client-node';
 import { getProxyForUrl } from 'proxy-from-env';
 import { ApiError } from './api-error.js';
-import { Connection } from './connection.js';
+import { Connection, type ApiRequest } from './connection.js';
 import { Credentials } from './credentials.js';
 
 const PAGE_SIZE = 500;
@@ -77,6 +77,22 @@ export class Fleet {
       if (next) this.progress(`read ${count} ${what}`);
       yield* page.items ?? [];
     }
+  }
+
+  /** As `each`, but the items are the server's own JSON, which is much quicker to read. */
+  eachRaw<Item>(what: string, request: ApiRequest): AsyncGenerator<Item> {
+    return this.each(what, async ({ limit, _continue }) => {
+      const query = {
+        ...request.query,
+        limit: String(limit),
+        ...(_continue && { continue: _continue }),
+      };
+      const { items, metadata } = await this.connection.request<{
+        items: Item[];
+        metadata?: { continue?: string };
+      }>({ ...request, query });
+      return { items, metadata: { _continue: metadata?.continue } };
+    });
   }
 }
 
