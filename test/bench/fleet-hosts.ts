@@ -20,7 +20,7 @@ function machine(base, { chipset, gpus = 0, disks, modules }) {
       pciDevice(`0000:3${(8 + n).toString(16)}:00.0`, '0302 10de:2330', boundTo('nvidia')),
     ),
     ...merged(disks, (n) =>
-      blockDevice(`nvme${n}n1`, `pci0000:00/0000:00:0d.0/nvme/nvme${n}`, {
+      blockDevice(`nvme${n + 1}n1`, `pci0000:00/0000:00:0d.0/nvme/nvme${n + 1}`, {
         size: '7501476528\n',
         'device/model': 'SAMSUNG MZQL23T8HCLS-00A07\n',
       }),

@@ -10,6 +10,8 @@ import { median, timeToExit } from './measure.js';
 const KUBECTL = {
   name: 'kubectl',
   programs: ['kubectl'],
+  // One on the PATH may be a wrapper, or of another version than the server.
+  cacheOnly: true,
   packages: [`kubernetes-client=${KUBERNETES}`],
 };
 const RUNS = 3;
@@ -41,7 +43,9 @@ function questions(scope): any[] {
     { args: ['history', nodeName(0)] },
     { args: ['why', 'deploy/app-0'] },
     { args: ['plan', '-f', config], limit: 4 },
-  ].filter(({ args }) => DEFINITIONS.some(({ usage }) => usage.split(' ')[0] === args[0]));
+  ].filter(({ args }) =>
+    DEFINITIONS.some(({ usage, parent }) => !parent && usage.split(' ')[0] === args[0]),
+  );
 }
 
 export async function benchQuestions(scope, results, cluster) {
