@@ -11,18 +11,18 @@ const ofNodeTaint = (effect: string) => (name: string) => ({
   effect,
 });
 
+/** The fields that change. */
 export function admitted(
   spec: V1PodSpec,
   runtimeClass: V1RuntimeClass | undefined,
   isDaemon: boolean,
-): V1PodSpec {
+): Pick<V1PodSpec, 'nodeSelector' | 'overhead' | 'tolerations'> {
   const { scheduling, overhead } = runtimeClass ?? {};
   // That controller chooses Nodes before admission, so a class's tolerations open none to it.
   const added = isDaemon
     ? daemonTolerations(spec)
     : [...defaultTolerations(spec), ...(scheduling?.tolerations ?? [])];
   return {
-    ...spec,
     nodeSelector: { ...scheduling?.nodeSelector, ...spec.nodeSelector },
     overhead: overhead?.podFixed ?? spec.overhead,
     tolerations: [...(spec.tolerations ?? []), ...added],

@@ -10,8 +10,8 @@ export interface Candidate {
   taints: readonly V1Taint[];
   isCordoned: boolean;
   allocatable: ReadonlyMap<string, string>;
-  /** Undefined where they are not known. */
-  handlers?: readonly string[];
+  /** Undefined where that is not known. */
+  hasHandler?: (handler: string) => boolean | undefined;
   /** What other pods hold there. */
   used?: Amounts;
 }

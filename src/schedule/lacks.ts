@@ -18,7 +18,7 @@ export type Lack =
 /** The scheduler acts as if a cordoned Node had this, even before a controller has added it. */
 export const CORDON: V1Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
 
-/** Handlers that are not known count as no lack, since nothing keeps the pod away. */
+/** A handler that is not known counts as no lack, since nothing keeps the pod away. */
 export function lacksOf(needs: Needs, node: Candidate): Lack[] {
   const { obstacle, handler } = needs;
   const unmet = (all: Requirement[]) => all.filter((each) => !each.isMetBy(node));
@@ -29,7 +29,7 @@ export function lacksOf(needs: Needs, node: Candidate): Lack[] {
   if (terms.length > 0 && terms.every((term) => term.length > 0))
     lacks.push({ kind: 'alternatives', terms });
   for (const taint of barringTaints(needs, node)) lacks.push({ kind: 'toleration', taint });
-  if (handler !== undefined && node.handlers && !node.handlers.includes(handler))
+  if (handler !== undefined && node.hasHandler?.(handler) === false)
     lacks.push({ kind: 'handler', handler });
   for (const [name, wanted] of needs.resources) {
     const [allocatable, used] = [amountOf(node.allocatable.get(name)), node.used?.get(name) ?? 0n];

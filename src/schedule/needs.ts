@@ -29,7 +29,9 @@ export interface PodOrigin {
 
 export function needsOf(given: V1PodSpec, origin: PodOrigin = {}): Needs {
   const { runtimeClass, isAdmitted = false, isDaemon = false } = origin;
-  const spec = isAdmitted ? given : admitted(given, runtimeClass ?? undefined, isDaemon);
+  const spec = isAdmitted
+    ? given
+    : Object.assign({}, given, admitted(given, runtimeClass ?? undefined, isDaemon));
   const affinity = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
   const written = affinity?.nodeSelectorTerms ?? [];
   const terms = affinity ? (written.length > 0 ? written : [{}]).map(ofTerm) : [];

@@ -32,7 +32,7 @@ export function amountOf(quantity: string | undefined): bigint {
   return roundedUp(billionths(quantity), BILLION);
 }
 
-function peakOf({ initContainers = [], containers = [], overhead }: V1PodSpec, name: string) {
+function peakOf({ initContainers = [], containers, overhead }: V1PodSpec, name: string) {
   const requestOf = ({ resources }: V1Container) =>
     billionths(resources?.requests?.[name] ?? resources?.limits?.[name]);
   let [sidecars, peak] = [0n, 0n];

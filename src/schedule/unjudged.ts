@@ -2,6 +2,8 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { resourceNamesOf } from './resources.js';
 
+export const VOLUME_CLAIMS = 'volume claims';
+
 const asksFor = (pattern: RegExp) => (spec: V1PodSpec) =>
   resourceNamesOf(spec).some((name) => pattern.test(name));
 
@@ -14,7 +16,7 @@ const UNJUDGED: [name: string, isUsedBy: (spec: V1PodSpec) => unknown][] = [
   ['ephemeral storage', asksFor(/^ephemeral-storage$/)],
   ['huge pages', asksFor(/^hugepages-/)],
   [
-    'volume claims',
+    VOLUME_CLAIMS,
     ({ volumes }) => volumes?.some((each) => each.persistentVolumeClaim ?? each.ephemeral),
   ],
   ['pod affinity', hasRequired('podAffinity')],
@@ -26,7 +28,7 @@ const UNJUDGED: [name: string, isUsedBy: (spec: V1PodSpec) => unknown][] = [
   ],
   [
     'host ports',
-    ({ initContainers = [], containers = [], hostNetwork }) =>
+    ({ initContainers = [], containers, hostNetwork }) =>
       [...initContainers, ...containers].some(({ ports }) =>
         ports?.some(({ hostPort }) => hostPort || hostNetwork),
       ),

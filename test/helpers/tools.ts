@@ -12,6 +12,12 @@ export const CONTROL_PLANE = {
   packages: ['etcd', `kubernetes-server=${KUBERNETES}`],
 };
 
+/** These come in the same package. */
+export const SCHEDULING = {
+  ...CONTROL_PLANE,
+  programs: ['kube-scheduler', 'kube-controller-manager'],
+};
+
 export const HELM = { name: 'helm', programs: ['helm'], packages: ['kubernetes-helm'] };
 
 export function howToGet({ programs }) {

@@ -3,8 +3,10 @@ import { table, writeResult } from '../render/terminal.js';
 import { toYaml } from '../render/yaml.js';
 import { isAgentless } from '../../kube/agentless.js';
 import type { Fleet } from '../../kube/fleet.js';
-import { knownHandlers, labelledHandlers } from './handlers.js';
+import { hasHandler, labelledHandlers } from './handlers.js';
 import { eachNode, mapNodes } from '../../kube/fleet-nodes.js';
+import { candidateOf } from '../../schedule/candidate.js';
+import { ofSelector } from '../../schedule/requirements.js';
 import { tolerates } from '../../schedule/tolerations.js';
 import { runtimeClasses } from '../../kube/workloads.js';
 import { HANDLER_PREFIX, STARTUP_TAINT } from '../../model/keys.js';
@@ -31,21 +33,21 @@ export const audit: Command = async (options) => {
   const windows = new Set<string>();
   const leftOut = new Set<string>();
   for await (const node of eachNode(fleet, selectionOf(options))) {
-    const handlers = knownHandlers(node.view);
+    const owned = new OwnedNode(node.view);
+    const candidate = candidateOf(node.raw);
     const hasNoAgent = isAgentless(node.view.entries);
     if (node.view.entries.get(OS) === 'windows') windows.add(node.view.name);
     for (const { handler, scheduling, nodes } of classes) {
-      const isSelected = Object.entries(scheduling?.nodeSelector ?? {}).every(
-        ([key, value]) => node.view.entries.get(key) === value,
+      const isSelected = ofSelector(scheduling?.nodeSelector).every((each) =>
+        each.isMetBy(candidate),
       );
-      const isBarred = node.raw.spec?.taints?.some((taint) =>
-        bars(taint, scheduling?.tolerations ?? []),
-      );
-      if (handlers?.includes(handler)) nodes.with.push(node.view.name);
+      const isBarred = candidate.taints.some((taint) => bars(taint, scheduling?.tolerations ?? []));
+      const hasIt = hasHandler(node.view, owned, handler);
+      if (hasIt) nodes.with.push(node.view.name);
       else if (isSelected && hasNoAgent && !aimsAtAgentless(scheduling?.nodeSelector))
         leftOut.add(node.view.name);
       else if (isSelected)
-        nodes[handlers ? (isBarred ? 'withoutButTainted' : 'without') : 'unknown'].push(
+        nodes[hasIt === false ? (isBarred ? 'withoutButTainted' : 'without') : 'unknown'].push(
           node.view.name,
         );
     }

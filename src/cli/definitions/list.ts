@@ -7,10 +7,12 @@ import { prune } from './prune.js';
 import { runtimeclass } from './runtimeclass.js';
 import { status } from './status.js';
 import { validate } from './validate.js';
+import { why } from './why.js';
 
 /** In the order of `--help`. */
 export const DEFINITIONS: readonly Definition[] = [
   status,
+  why,
   ...runtimeclass,
   exportLabels,
   ...nfd,

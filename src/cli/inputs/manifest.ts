@@ -12,8 +12,8 @@ export const MANIFEST_YAML = { schema: AS_HELM_READS, maxDepth: 100 };
 
 const NFD_KINDS = ['NodeFeatureRule', 'NodeFeature'] as const;
 
-export function readManifestText(file: string): string {
-  return decodeText(readBounded(file === '-' ? STDIN : fs.openSync(file, 'r'), MAX_MANIFEST_BYTES));
+export function readManifestText(file: string, decode = decodeText): string {
+  return decode(readBounded(file === '-' ? STDIN : fs.openSync(file, 'r'), MAX_MANIFEST_BYTES));
 }
 
 /** Where each object of a document is. `kubectl get -o yaml` puts several in a List. */

@@ -1,0 +1,20 @@
+import { CONNECTING, type Definition } from './definition.js';
+
+export const why: Definition = {
+  usage: 'why [workload] [name]',
+  summary: 'say which Nodes could run a pod, and what each other one lacks; exits 1 if none could',
+  reads: 'cluster',
+  shared: ['node-name', ...CONNECTING],
+  formats: ['name'],
+  selectsNodes: 'by flags',
+  examples: ['why trainer-0 -n ml', 'why deploy/web -o name', 'why -f job.yaml -l pool=gpu'],
+  configure: (command) =>
+    command
+      .option(
+        '-f, --filename <file>',
+        'a manifest, a folder of them, or - for stdin; can be repeated',
+        (file, files?: string[]) => [...(files ?? []), file],
+      )
+      .option('-n, --namespace <name>', "the workload's namespace (default: the context's)"),
+  load: async () => (await import('../commands/why/why.js')).why,
+};
