@@ -8,6 +8,7 @@ image:
 imagePullSecrets: []
 
 # The agent's config file, which applies with no restart. Quote label values: Helm would read 1.10 as 1.1.
+# The chart adds `report: true` unless it is set here. Turning it off removes the CRD and all reports.
 config: {}
 # Checks a config that is not empty in a Job, before an install or upgrade changes anything.
 validation:
@@ -29,6 +30,10 @@ admissionPolicy:
 # Installs the CRDs NodeFeatureRule and NodeFeature for config.nfd.objects, unless the cluster has them.
 # They and their objects stay when this is turned off or the chart is uninstalled.
 nfdCrds:
+  enabled: false
+
+# Lets agents that use a kubelet's credentials, as under systemd, each keep their own HostReport.
+kubeletReports:
   enabled: false
 
 # The container runtime's socket, such as /run/containerd/containerd.sock. It amounts to root.

@@ -5,6 +5,7 @@ import { waitUntil } from '../host/clock.js';
 import { NodeMissingError } from '../kube/node-mirror.js';
 import { ObjectSwitch } from './object-switch.js';
 import { Reconciler, type ReconcilerParts } from './reconciler.js';
+import { ReportSwitch } from './reports/switch.js';
 import { Retry } from './retry.js';
 import type { Vitals } from './health/vitals.js';
 import { ForeignNodeError } from './own-node.js';
@@ -18,6 +19,7 @@ export async function keepNodeTrue(
   const { mirror, scheduler, log } = parts;
   const reconciler = new Reconciler(parts);
   const objects = new ObjectSwitch({ ...parts, nodeName: mirror.client.name, vitals });
+  const reports = new ReportSwitch(parts);
   const retry = new Retry('update the Node', log);
   let watching: Promise<void> | undefined;
   /** Why the Node cannot be written until it changes, if it cannot. */
@@ -27,11 +29,13 @@ export async function keepNodeTrue(
     const woken = new Promise<void>((resolve) => (mirror.onChange = scheduler.onChange = resolve));
     try {
       await objects.matchConfig();
-      const { plan, hasWritten } = await reconciler.reconcile();
-      vitals.succeeded(plan, hasWritten);
+      const outcome = await reconciler.reconcile();
+      vitals.succeeded(outcome.plan, outcome.hasWritten);
+      await reports.follow(outcome);
       retry.succeeded();
       waitingFor = undefined;
     } catch (error) {
+      reports.hold();
       vitals.failed(messageOf(error));
       if (!(error instanceof NodeMissingError || error instanceof ForeignNodeError)) {
         await retry.afterFailure(error);

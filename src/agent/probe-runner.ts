@@ -29,6 +29,7 @@ export class ProbeRunner {
   #demand: Demand;
   /** What was asked of the last reading. */
   #demandMet: Demand | undefined;
+  #demandAnswered: Demand | undefined;
   readonly #watch: DirectoryWatch;
   readonly #wake: () => void;
   readonly #follower: Follower;
@@ -52,9 +53,18 @@ export class ProbeRunner {
 
   /** Makes the probe due at once, if that is not what was asked of it before. */
   ask(demand: Demand): void {
-    if (isDeepStrictEqual(demand, this.#demand)) return;
+    if (this.isAsked(this.probe, demand)) return;
     [this.#demand, this.#cache] = [demand, new ProbeCache()];
     this.readBy(0);
+  }
+
+  isAsked(probe: Probe, demand: Demand): boolean {
+    return probe === this.probe && isDeepStrictEqual(demand, this.#demand);
+  }
+
+  /** Whether its reading has all that is asked of it now. */
+  get isCurrent(): boolean {
+    return this.#demandAnswered === this.#demand;
   }
 
   /** Returns whether that is sooner than it was due. */
@@ -80,6 +90,7 @@ export class ProbeRunner {
       })
       .then((reading) => {
         this.#record(reading, interval);
+        this.#demandAnswered = this.#demandMet;
         [this.readAt, this.took, this.running] = [since, now() - since, undefined];
         this.#wake();
       });

@@ -107,6 +107,7 @@ export class Reconciler {
       memory: { ...this.#taken, ruleRuns: this.#last?.plan.memory.ruleRuns },
       ...server,
       graceOf: (id) => this.#grace.graceOf(id, config.removalGrace, readAt),
+      isInPod: scheduler.isInPod,
       ruleSteps: RULE_STEPS_FOR_EACH_TURN,
     });
     this.#last = { plan, inputs };

@@ -52,7 +52,7 @@ export class Reporter {
       if (lines.length === 0) continue;
       // Not awaited: a slow Event must not delay the next repair.
       this.#sending = this.#sending
-        .then(() => this.#client.warn(write.after, reason, lines.join('; ')))
+        .then(() => this.#client.createEvent(write.after, reason, lines.join('; ')))
         .catch((error) =>
           this.#log('warn', 'cannot create an Event', { reason, error: messageOf(error) }),
         );

@@ -4,15 +4,20 @@ import { Host } from '../host/host.js';
 import { readMachineIds } from '../host/identity.js';
 import type { NodeView } from '../kube/node-view.js';
 import type { MachineIds } from '../model/node.js';
+import { OBJECT_READINGS } from '../nfd/objects/readings.js';
 import { nodeContextFor } from '../plan/node-context.js';
 import type { Membership } from '../plan/pools.js';
-import { configInPools, probesToRead } from '../plan/probing.js';
+import { configInPools, probesForReport, probesToRead } from '../plan/probing.js';
+import type { ProbeOptions } from '../probes/probe.js';
 import type { ProbeSettings } from '../probes/read-host.js';
 import { soundFacts, type HostFacts, type Reading } from '../probes/reading.js';
 import { ProbeRunner } from './probe-runner.js';
 
 /** How long a write waits for a slow probe. Usually all answer by then, and one write does. */
 const SETTLE_MS = 100;
+/** How long a report waits for one. Without it, a restart would write the report twice. */
+const REPORT_PATIENCE_MS = 30_000;
+const UNANSWERED: Reading = { state: 'unavailable', error: 'it has not answered' };
 
 /** Runs each probe that the config needs on its own schedule, and keeps the latest readings. */
 export class Scheduler {
@@ -21,6 +26,10 @@ export class Scheduler {
   config: Config;
   readonly #settings: ProbeSettings;
   #runners: ProbeRunner[] = [];
+  /** Those that the Node depends on. The rest run only for the report. */
+  #forNode: ProbeRunner[] = [];
+  /** Until when the report waits for a probe, if reports are on. */
+  #reportWaitsUntil: number | undefined;
   /** The readings that come from the cluster and not from a probe. */
   readonly #supplied = new Map<string, Reading>();
   /** From the last plan under this config. */
@@ -59,9 +68,40 @@ export class Scheduler {
     return this.#runners.some((runner) => runner.dueAt === 0 && !dueBefore.has(runner));
   }
 
+  /** From now on, probes also read what a report holds, or no longer do. */
+  readForReport(isOn: boolean): void {
+    if (isOn === (this.#reportWaitsUntil !== undefined)) return;
+    this.#reportWaitsUntil = isOn ? now() + REPORT_PATIENCE_MS : undefined;
+    this.#arrange();
+  }
+
+  /** Undefined while a reading may yet come. One that was taken for another config counts as none. */
+  get factsForReport(): HostFacts | undefined {
+    const lacksObjects =
+      this.config.nfdObjects && OBJECT_READINGS.some((name) => !this.#supplied.has(name));
+    if (lacksObjects || this.#patienceEndsAt < Infinity) return undefined;
+    const facts = new Map(this.#supplied);
+    for (const { probe, reading, isCurrent } of this.#runners)
+      facts.set(probe.name, (isCurrent && reading) || UNANSWERED);
+    return facts;
+  }
+
+  get #patienceEndsAt(): number {
+    const until = this.#reportWaitsUntil ?? 0;
+    return until > now() && this.#runners.some(({ isCurrent }) => !isCurrent) ? until : Infinity;
+  }
+
+  get options(): ProbeOptions {
+    return this.#settings.options;
+  }
+
+  get isInPod(): boolean {
+    return Boolean(this.#settings.host.inPod);
+  }
+
   get facts(): HostFacts {
     const facts = new Map(this.#supplied);
-    for (const { probe, reading } of this.#runners) if (reading) facts.set(probe.name, reading);
+    for (const { probe, reading } of this.#forNode) if (reading) facts.set(probe.name, reading);
     return facts;
   }
 
@@ -72,12 +112,12 @@ export class Scheduler {
 
   /** The time since which every probe that answers has been read. */
   get readAt(): number {
-    const sound = this.#runners.filter(({ reading }) => reading?.state === 'ok');
+    const sound = this.#forNode.filter(({ reading }) => reading?.state === 'ok');
     return Math.min(now(), ...sound.map(({ readAt }) => readAt));
   }
 
   get nextDue(): number {
-    return Math.min(...this.#ready().map(({ dueAt }) => dueAt));
+    return Math.min(this.#patienceEndsAt, ...this.#ready().map(({ dueAt }) => dueAt));
   }
 
   readMachineIds(): Promise<MachineIds> {
@@ -112,7 +152,7 @@ export class Scheduler {
 
   /** Resolves when every running probe has answered or has had its moment. */
   async settled(): Promise<void> {
-    const running = this.#runners.flatMap((runner) => runner.running ?? []);
+    const running = this.#forNode.flatMap((runner) => runner.running ?? []);
     if (running.length === 0) return;
     const deadline = Math.max(...running.map(({ since }) => since)) + SETTLE_MS;
     const fresh = running.filter(({ since }) => since + SETTLE_MS > now());
@@ -123,11 +163,19 @@ export class Scheduler {
   #arrange(): void {
     const earlier = this.#runners;
     const config = configInPools(this.config, this.#supplied, this.#pools);
-    this.#runners = probesToRead(config, this.#supplied).map(({ probe, demand }) => {
+    const needed = probesToRead(config, this.#supplied);
+    const jobs = this.#reportWaitsUntil ? probesForReport(config, this.#supplied) : needed;
+    if (
+      this.#reportWaitsUntil &&
+      jobs.some(({ probe, demand }) => !earlier.some((each) => each.isAsked(probe, demand)))
+    )
+      this.#reportWaitsUntil = now() + REPORT_PATIENCE_MS;
+    this.#runners = jobs.map(({ probe, demand }) => {
       const runner = earlier.find((each) => each.probe === probe);
       runner?.ask(demand);
       return runner ?? new ProbeRunner(probe, demand, () => this.onChange?.());
     });
+    this.#forNode = this.#runners.filter(({ probe }) => needed.some((job) => job.probe === probe));
     for (const runner of earlier) if (!this.#runners.includes(runner)) runner.stop();
   }
 

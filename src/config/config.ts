@@ -22,6 +22,8 @@ export interface Config {
   nodeClass?: NodeClass;
   require: readonly Requirement[];
   liftTaint: boolean;
+  /** Keep the Node's HostReport. */
+  report: boolean;
   disabledProbes: readonly string[];
   labels: Labels;
   /** Its own, and then those of each pool. */
@@ -49,5 +51,6 @@ export const DEFAULT_CONFIG: Config = {
   pools: [],
   require: [],
   liftTaint: false,
+  report: false,
   isEmpty: false,
 };

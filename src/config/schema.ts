@@ -127,4 +127,5 @@ export const configSchema = section({
   ],
   nfd: [nfd, 'Standing in for Node Feature Discovery'],
   liftTaint: [flag, 'Remove the taint hostcaps.dev/not-ready once the requirements are met'],
+  report: [flag, "Keep this Node's HostReport. The chart turns it on"],
 });

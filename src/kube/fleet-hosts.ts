@@ -1,5 +1,6 @@
 // Each Node with its HostReport.
 import {
+  LOSS_LABEL,
   problemOfReport,
   REPORTS_PATH,
   type HostReport,
@@ -11,10 +12,11 @@ import type { Fleet } from './fleet.js';
 
 const MAX_ASKED_BY_NAME = 20;
 
-export type NoReport = ReportProblem | 'none' | 'no-crd' | 'no-right';
+export type NoReport = ReportProblem | 'none' | 'off' | 'no-crd' | 'no-right';
 
 export const WHY_NO_REPORT: Record<NoReport, string> = {
   none: 'it has no report',
+  off: 'its agent no longer keeps its report',
   'no-crd': 'the HostReport CRD is not installed',
   'no-right': 'you may not list hostreports.hostcaps.dev',
   damaged: 'its report is damaged',
@@ -29,16 +31,21 @@ export type FleetHost = FleetNode &
 export async function* eachHost(
   fleet: Fleet,
   selection: NodeSelection,
-  options: { metadataOnly?: boolean } = {},
+  { metadataOnly = false, onlyWithLosses = false } = {},
 ): AsyncGenerator<FleetHost> {
+  const filter: Record<string, string> = onlyWithLosses ? { labelSelector: LOSS_LABEL } : {};
   const count = selection.names?.length ?? 0;
-  const all = count > 0 && count <= MAX_ASKED_BY_NAME ? undefined : new ReportCursor(fleet);
-  for await (const node of eachNode(fleet, selection, options)) {
+  const all = count > 0 && count <= MAX_ASKED_BY_NAME ? undefined : new ReportCursor(fleet, filter);
+  for await (const node of eachNode(fleet, selection, { metadataOnly })) {
     const { name, uid } = node.view;
-    const found = await (all ?? new ReportCursor(fleet, name)).find(name).catch(whyUnlisted);
+    const found = await (
+      all ?? new ReportCursor(fleet, { ...filter, fieldSelector: `metadata.name=${name}` })
+    )
+      .find(name)
+      .catch(whyUnlisted);
     if (typeof found === 'string') yield { ...node, whyNoReport: found };
     else {
-      const problem = problemOfReport(found, uid);
+      const problem = hasReportsOff(node) ? 'off' : problemOfReport(found, uid);
       yield problem ? { ...node, whyNoReport: problem } : { ...node, report: found };
     }
   }
@@ -48,7 +55,7 @@ class ReportCursor {
   readonly #reports: AsyncGenerator<HostReport>;
   #next: Promise<IteratorResult<HostReport>>;
 
-  constructor(fleet: Fleet, name?: string) {
+  constructor(fleet: Fleet, filter: Record<string, string>) {
     this.#reports = fleet.each('reports', async ({ limit, _continue }) => {
       const { items, metadata } = await fleet.connection.request<{
         items: HostReport[];
@@ -58,7 +65,7 @@ class ReportCursor {
         query: {
           limit: String(limit),
           ...(_continue && { continue: _continue }),
-          ...(name && { fieldSelector: `metadata.name=${name}` }),
+          ...filter,
         },
       });
       return { items, metadata: { _continue: metadata?.continue } };
@@ -75,6 +82,16 @@ class ReportCursor {
       if (next.done || next.value.metadata.name > name) return 'none';
       if (next.value.metadata.name === name) return next.value;
     }
+  }
+}
+
+function hasReportsOff({ view: { status } }: FleetNode): boolean {
+  // Few Nodes are worth a parse.
+  if (!status?.includes('"off"')) return false;
+  try {
+    return (JSON.parse(status) as { report?: unknown }).report === 'off';
+  } catch {
+    return false;
   }
 }
 

@@ -98,12 +98,17 @@ export class NodeClient {
   }
 
   /** A core/v1 Event, the only kind that a kubelet's credentials may create. */
-  async warn(node: NodeView, reason: string, message: string): Promise<void> {
+  async createEvent(
+    node: NodeView,
+    reason: string,
+    message: string,
+    type = 'Warning',
+  ): Promise<void> {
     const now = new Date();
     const event: CoreV1Event = {
       metadata: { generateName: 'hostcaps-' },
       involvedObject: { apiVersion: 'v1', kind: 'Node', name: node.name, uid: node.uid },
-      type: 'Warning',
+      type,
       reason,
       message: printable(message).slice(0, MAX_EVENT_MESSAGE_LENGTH),
       source: { component: 'hostcaps', host: node.name },

@@ -7,6 +7,7 @@ import type { MemoryFacts } from '../probes/memory.js';
 import type { ModuleFacts } from '../probes/modules.js';
 import type { NetworkFacts } from '../probes/network/network.js';
 import type { OsFacts } from '../probes/os.js';
+import { entryIn } from '../probes/partial-maps.js';
 import type { PciFacts } from '../probes/pci.js';
 import type { LabelValue } from '../probes/probe.js';
 import type { SecurityFacts } from '../probes/security.js';
@@ -157,7 +158,9 @@ export const NFD_LABELS: Record<
       Object.fromEntries(
         kernelOptions.map((name) => [
           `kernel-config.${name}`,
-          /^[ym]$/.test(options[name] ?? '') || ifValid(options[name]),
+          entryIn(options, name) === null
+            ? null
+            : /^[ym]$/.test(options[name] ?? '') || ifValid(options[name]),
         ]),
       ),
   ],

@@ -37,7 +37,12 @@ export function nfdMapping(given: Partial<NfdSettings>): NfdMapping {
     });
   };
   return {
-    reads: [...Object.keys(NFD_LABELS), NFD_FEATURES_SOURCE, ...Object.values(NFD_READS).flat()],
+    reads: [
+      ...Object.keys(NFD_LABELS),
+      NFD_FEATURES_SOURCE,
+      ...Object.values(NFD_READS).flat(),
+      ...settings.kernelOptions.map((name) => `kconfig.options.${name}`),
+    ],
     map: (probed) => probed.flatMap(mapOne),
   };
 }

@@ -6,6 +6,7 @@ import type { Skipped } from '../model/skipped.js';
 import type { Source } from '../model/source.js';
 import type { HostFacts } from '../probes/reading.js';
 import { sourceNameOf } from '../rules/source.js';
+import { agentMarks } from './agent-marks.js';
 import { Answers, type LastKnown } from './answers.js';
 import { Changes, type Grace } from './changes.js';
 import { allSkipped, entryStatus, sourceStatus } from './findings.js';
@@ -38,6 +39,8 @@ export interface History {
   graceOf?: (id: string) => Grace;
   /** How much work rules may do before the rest are left pending. By default all of them run. */
   ruleSteps?: number;
+  /** Whether the agent runs in a pod. By default the status keeps what it says of that. */
+  isInPod?: boolean;
 }
 
 export interface Plan {
@@ -116,7 +119,7 @@ function planWith(
   facts: HostFacts,
   config: Config,
   node: OwnedNode,
-  { memory, graceOf = () => 'over', ruleSteps = Infinity }: History,
+  { memory, graceOf = () => 'over', ruleSteps = Infinity, isInPod }: History,
 ): Plan {
   const lastKnown = lastKnownValues(node, memory?.lastKnown ?? new Map(), config.allowRestricted);
   const fromConfig = configSource(config);
@@ -175,6 +178,7 @@ function planWith(
       return (status ??= formatStatus({
         ...sourceStatus(node.status, answers.sources),
         ...entryStatus(node.status, planned),
+        ...agentMarks(node.status, config, isInPod, changes.length > 0),
         skipped,
         nodeClass,
         gate: condition ? parseCondition(condition).status : undefined,

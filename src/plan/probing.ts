@@ -8,6 +8,7 @@ import { PROBES } from '../probes/list.js';
 import type { Probe } from '../probes/probe.js';
 import type { ProbeJob } from '../probes/read-host.js';
 import type { HostFacts } from '../probes/reading.js';
+import { isInReports, reportDemand } from '../probes/report-demand.js';
 import { testedKeys, withoutPools, type Membership } from './pools.js';
 
 /** The paths of all the facts that rules, NFD mode and NFD's objects read. */
@@ -30,6 +31,16 @@ export function probesToRead(config: Config, facts: HostFacts, allFacts = false)
       !config.disabledProbes.includes(probe.name) &&
       (isNeeded(probe, paths) || (allFacts && !probe.files)),
   ).map((probe) => ({ probe, demand: Demand.of(probe.name, paths, allFacts) }));
+}
+
+/** All that `probesToRead` gives, and what a report holds besides. */
+export function probesForReport(config: Config, facts: HostFacts): ProbeJob[] {
+  const paths = pathsRead(config, facts);
+  return PROBES.filter(
+    (probe) =>
+      !config.disabledProbes.includes(probe.name) &&
+      (isNeeded(probe, paths) || isInReports(probe.name)),
+  ).map((probe) => ({ probe, demand: reportDemand(probe.name, paths) }));
 }
 
 /**

@@ -3,6 +3,7 @@ import { entryId, isLabelId } from '../model/entries.js';
 import { isOwnKey } from '../model/keys.js';
 import type { Source } from '../model/source.js';
 import { PROBES } from '../probes/list.js';
+import { entryIn, isPartial } from '../probes/partial-maps.js';
 import { pathIn, type PathFacts } from '../probes/paths.js';
 import { sysctlIn, type SysctlFacts } from '../probes/sysctl.js';
 import {
@@ -84,7 +85,7 @@ export class RuleView implements RuleInputs {
     if (state !== 'ok' || !facts) return { gap: gapIn(source) };
     const value = key === undefined ? Reflect.get(facts, name) : entryOf(probe, facts, name, key);
     const incomplete = PROBES.find((each) => each.name === probe)?.incomplete?.(facts);
-    return value === null || incomplete?.includes(name) ? unknown() : { value };
+    return value === null || isPartial(value) || incomplete?.includes(name) ? unknown() : { value };
   }
 
   /** The label as the Node would have it if no more rules ran. */
@@ -134,7 +135,7 @@ function entryOf(probe: string, facts: object, name: string, key: string): unkno
   if (probe === SYSCTLS.source) return sysctlIn(facts as SysctlFacts, key);
   if (probe === PATHS.source) return pathIn(facts as PathFacts, key);
   const map = Reflect.get(facts, name) as Record<string, unknown> | null | undefined;
-  return map && (Object.hasOwn(map, key) ? map[key] : undefined);
+  return map && entryIn(map, key);
 }
 
 /** A source that has not answered yet raises no alarm, and so neither does a rule that waits for it. */

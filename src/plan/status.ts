@@ -31,6 +31,10 @@ export interface Status {
   leaving: ReadonlySet<string>;
   /** Held entries whose own source has answered, and for each a source that cannot tell. */
   held: ReadonlyMap<string, string>;
+  /** Set if the agent is known to run in a pod, so that its absence can be told. */
+  runsIn?: 'pod';
+  /** Set once reports have been on. With `off`, one that is left is out of date. */
+  report?: 'on' | 'off';
 }
 
 /** The format stores a source that has a parent as HEADING:NAME, as in rule:gpu or features:rack. */
@@ -78,6 +82,8 @@ export function formatStatus(status: Status): string {
     leaving: leaving.length > 0 ? leaving : undefined,
     held: held.length > 0 ? Object.fromEntries(held) : undefined,
     gate: status.gate,
+    runsIn: status.runsIn,
+    report: status.report,
     via: sortedObject(status.via),
     skipped: sortSkipped([...skippedBySource.values()].flat()).map((entry) => ({
       key: clip(entry.key),
@@ -109,6 +115,8 @@ export function parseStatus(text: string | undefined): Status {
     published: new Map(published),
     nodeClass: itemsOf([stored.get('nodeClass')], isNodeClass)[0],
     gate: itemsOf([stored.get('gate')], isShortText)[0],
+    runsIn: stored.get('runsIn') === 'pod' ? 'pod' : undefined,
+    report: (['on', 'off'] as const).find((word) => word === stored.get('report')),
     leaving: new Set(itemsOf(stored.get('leaving'), isShortText)),
     held: new Map(entriesOf(stored.get('held'), isShortText)),
     skipped: itemsOf(stored.get('skipped'), isSkipped),

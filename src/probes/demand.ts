@@ -6,20 +6,28 @@ export class Demand {
   readonly paths: ReadonlySet<string>;
   /** Every fact that is not private is asked for, as by `--print -o json`. */
   readonly isForAll: boolean;
+  /** Facts that `isForAll` does not cover. */
+  readonly except: readonly string[];
 
-  constructor(paths: Iterable<string> = [], isForAll = false) {
+  constructor(paths: Iterable<string> = [], isForAll = false, except: readonly string[] = []) {
     this.paths = new Set(paths);
     this.isForAll = isForAll;
+    this.except = isForAll ? except : [];
   }
 
   /** `reads` has paths that start with the name of any probe. */
-  static of(probe: string, reads: Iterable<string>, isForAll = false): Demand {
-    return new Demand(pathsUnder(probe, reads), isForAll);
+  static of(
+    probe: string,
+    reads: Iterable<string>,
+    isForAll = false,
+    except?: readonly string[],
+  ): Demand {
+    return new Demand(pathsUnder(probe, reads), isForAll, except);
   }
 
   /** A fact or a field that is not wanted is left null, so that it costs nothing. */
   wants(path: string): boolean {
-    return this.isForAll || this.reads(path);
+    return (this.isForAll && !this.except.includes(path)) || this.reads(path);
   }
 
   /** For a fact that costs too much to read only because all are asked for. */

@@ -17,12 +17,13 @@ import {
   factsOfReport,
   FORMAT_VERSION,
   historyOf,
+  LOSS_LABEL,
   OFF_BY_FLAG,
   REPORT_API_VERSION,
   type HostReport,
   type ReportSpec,
 } from './format.js';
-import { withChanges, type HostChange } from './history.js';
+import { lossesIn, withChanges, type HostChange } from './history.js';
 import { shareable } from './shareable.js';
 import { toPacked, toPlain } from './stored-facts.js';
 
@@ -108,6 +109,7 @@ export function assemble(input: Omit<ReportInput, 'earlier' | 'reads'>, past: Pa
     kind: 'HostReport',
     metadata: {
       name: node.name,
+      ...(lossesIn(past.history, 0).length > 0 && { labels: { [LOSS_LABEL]: 'true' } }),
       ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name: node.name, uid: node.uid }],
     },
     spec,

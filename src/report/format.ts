@@ -10,6 +10,8 @@ import { fromStored, type StoredFacts } from './stored-facts.js';
 
 export const REPORT_API_VERSION = `${DOMAIN}/v1alpha1`;
 export const REPORTS_PATH = `/apis/${REPORT_API_VERSION}/hostreports`;
+/** On a report whose history has hardware that went and is not back, so that these can be listed alone. */
+export const LOSS_LABEL = `${DOMAIN}/lost-hardware`;
 /** It rises only for a change that an older reader would misread. */
 export const FORMAT_VERSION = 1;
 /** No config turns such a source on. */
@@ -23,6 +25,7 @@ export interface HostReport {
   kind: 'HostReport';
   metadata: {
     name: string;
+    labels?: Record<string, string>;
     uid?: string;
     resourceVersion?: string;
     ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string }[];

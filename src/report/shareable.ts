@@ -2,7 +2,7 @@
 import { Demand } from '../probes/demand.js';
 import { kconfig, type KconfigFacts } from '../probes/kconfig.js';
 import { asPartial } from '../probes/partial-maps.js';
-import { NOT_FOR_REPORTS } from '../probes/report-demand.js';
+import { FACTS_OF_PODS } from '../probes/report-demand.js';
 import type { HostFacts, Reading } from '../probes/reading.js';
 import { PROBES } from '../probes/list.js';
 
@@ -27,7 +27,7 @@ function keptOf(source: string, facts: object, demand: Demand): object {
     const valueOf = (name: string) => (Object.hasOwn(options, name) ? options[name] : undefined);
     return { options: asPartial(Object.fromEntries(named.map((name) => [name, valueOf(name)]))) };
   }
-  const unread = (NOT_FOR_REPORTS.facts[source] ?? []).filter((fact) => !demand.reads(fact));
+  const unread = (FACTS_OF_PODS[source] ?? []).filter((fact) => !demand.reads(fact));
   if (unread.length === 0) return facts;
   return { ...facts, ...Object.fromEntries(unread.map((fact) => [fact, null])) };
 }

@@ -5,7 +5,7 @@ import { PROJECT } from '../helpers/paths.js';
 import { configJsonSchema, valuesSchema } from './config-schema.js';
 import { factReference } from './fact-reference.js';
 import { labelReference } from './label-reference.js';
-import { manifest } from './manifest.js';
+import { kubeletReports, manifest } from './manifest.js';
 
 /** Each committed file that is made from other files. */
 export const GENERATED = {
@@ -14,6 +14,7 @@ export const GENERATED = {
   'daemonset/chart/values.schema.json': { make: valuesSchema },
   'docs/facts.md': { make: factReference },
   'daemonset/hostcaps.yaml': { make: manifest, needs: [CHART] },
+  'systemd/reports.yaml': { make: kubeletReports, needs: [CHART] },
 };
 
 export async function generate(name) {

@@ -29,7 +29,7 @@ imagePullPolicy: {{ .pullPolicy }}
 
 {{- define "hostcaps.configData" -}}
 config.yaml: |
-  {{- toYaml (.Values.config | default dict) | nindent 2 }}
+  {{- include "hostcaps.configYaml" . | nindent 2 }}
 {{- end }}
 
 {{/*

@@ -26,6 +26,9 @@ rules:
     resources: [nodefeaturerules, nodefeatures]
     verbs: [list, watch]
   {{- end }}
+  {{- if include "hostcaps.reports" . }}
+  {{- include "hostcaps.reportRights" . | nindent 2 }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

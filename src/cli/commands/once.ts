@@ -2,19 +2,28 @@ import { NodeWriter } from '../../agent/node-writer.js';
 import { requireOwnNode } from '../../agent/own-node.js';
 import type { Log } from '../../model/log.js';
 import { evaluate } from '../../plan/evaluate.js';
+import { parseStatus } from '../../plan/status.js';
 import { readHostAndNode } from '../inputs/connect.js';
 import type { Options } from '../inputs/options.js';
 import type { Settings } from '../inputs/settings.js';
 
 export async function once(options: Options, settings: Settings, log: Log): Promise<void> {
-  const { mirror, facts, ids } = await readHostAndNode(options, settings);
+  const { connection, mirror, facts, ids } = await readHostAndNode(options, settings);
   const writer = new NodeWriter(mirror, log);
-  await writer.update({
+  const { config } = settings;
+  const wasReporting = parseStatus(mirror.node?.status).report === 'on';
+  // A pod that runs once is no agent to look for.
+  const isInPod = settings.probing.host.inPod ? undefined : false;
+  const outcome = await writer.update({
     plan(node, server) {
       // The Node may have been replaced since it was first read.
       requireOwnNode(ids, node);
-      return evaluate(facts, settings.config, node, server);
+      return evaluate(facts, config, node, { ...server, isInPod });
     },
   });
+  if ((config.report || wasReporting) && !outcome.plan.isPaused && !config.isEmpty) {
+    const { reportOnce } = await import('./once-report.js');
+    await reportOnce({ connection, client: mirror.client, facts }, outcome, settings, log);
+  }
   await writer.reporter.sent();
 }

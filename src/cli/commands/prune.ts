@@ -11,7 +11,9 @@ import {
   type NodeSelection,
 } from '../../kube/fleet-nodes.js';
 import { findDependents } from '../../kube/dependents.js';
-import { livePods } from '../../kube/workloads.js';
+import { agentPods } from '../../kube/agent-pods.js';
+import { ApiError } from '../../kube/api-error.js';
+import { ReportMirror } from '../../kube/report-mirror.js';
 import { NodeClient } from '../../kube/node-client.js';
 import { isInSpec, isPaused, STATUS_ID } from '../../model/entries.js';
 import { compareText } from '../../model/collections.js';
@@ -36,7 +38,7 @@ export const prune: Command = async (options) => {
     pruneNode(fleet, node, options.dryRun),
   );
   const nodes = results
-    .filter(({ removed }) => removed.length > 0)
+    .filter(({ removed, report }) => removed.length > 0 || report)
     .toSorted((a, b) => compareText(a.name, b.name));
 
   const going = new Map(nodes.map(({ name, removed }) => [name, removed.map(({ id }) => id)]));
@@ -47,10 +49,10 @@ export const prune: Command = async (options) => {
     options,
     { dryRun: Boolean(options.dryRun), nodes, dependents },
     () => {
-      const lines = nodes.flatMap(({ name, removed }) => [
+      const lines = nodes.flatMap(({ name, removed, report }) => [
         paint(
           'bold',
-          `Node ${name}: ${counted(removed.length, 'key')} ${options.dryRun ? 'would be removed' : 'removed'}.`,
+          `Node ${name}: ${counted(removed.length, 'key')}${report ? ' and its report' : ''} ${options.dryRun ? 'would be removed' : 'removed'}.`,
         ),
         ...(options.dryRun
           ? removed.flatMap(({ id, value }) => diffLines({ id, from: value, to: undefined }))
@@ -75,6 +77,17 @@ async function pruneNode(fleet: Fleet, { view }: FleetNode, dryRun: boolean | un
   const ids = [...owned.published.keys()].filter((id) => owned.mayWrite(id));
   const removed = ids.map((id) => ({ id, value: view.entries.get(id) }));
   if (view.status !== undefined) removed.push({ id: STATUS_ID, value: '...' });
+  // First, so that a failure leaves the status, which may say that the report is out of date.
+  const report = await new ReportMirror(fleet.connection, view.name)
+    .remove({ dryRun })
+    .catch((error) => {
+      if (!(error instanceof ApiError && error.status === 403)) throw error;
+      if (owned.status.report)
+        warn(
+          `warning: ${view.name}: cannot remove its HostReport, if it has one: ${error.message}`,
+        );
+      return false;
+    });
   if (!dryRun && removed.length > 0) {
     const client = new NodeClient(fleet.connection, view.name);
     // First, because only the status annotation shows that they are ours.
@@ -89,7 +102,7 @@ async function pruneNode(fleet: Fleet, { view }: FleetNode, dryRun: boolean | un
     };
     await client.write(current, write);
   }
-  return { name: view.name, paused: isPaused(view.entries), removed };
+  return { name: view.name, paused: isPaused(view.entries), removed, ...(report && { report }) };
 }
 
 async function warnOfAgents(
@@ -100,8 +113,7 @@ async function warnOfAgents(
 ) {
   const running = new Set<string>();
   const findPods = async () => {
-    for await (const { spec } of livePods(fleet, 'app.kubernetes.io/name=hostcaps'))
-      running.add(spec?.nodeName ?? '');
+    for (const [node] of await agentPods(fleet)) running.add(node);
     return [];
   };
   await findPods().catch(cannotCheck('where agent pods run'));

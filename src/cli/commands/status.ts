@@ -1,18 +1,23 @@
 import { counted, footer, table } from '../render/terminal.js';
 import { labelledHandlers } from './handlers.js';
 import { isAgentless } from '../../kube/agentless.js';
-import { eachNode, mapNodes, type FleetNode } from '../../kube/fleet-nodes.js';
+import { agentPods, type PodState } from '../../kube/agent-pods.js';
+import { eachHost, WHY_NO_REPORT, type FleetHost } from '../../kube/fleet-hosts.js';
 import { groupBy } from '../../model/collections.js';
 import { isPaused } from '../../model/entries.js';
+import { messageOf } from '../../model/errors.js';
 import { DOMAIN, GATE_CONDITION } from '../../model/keys.js';
 import { idOfSkipped } from '../../model/skipped.js';
 import type { SourceState } from '../../model/source.js';
 import { OBJECT_READINGS } from '../../nfd/objects/readings.js';
 import { OwnedNode } from '../../plan/ownership.js';
 import { statusProblem } from '../../plan/status.js';
+import { describeChange } from '../../report/differences.js';
+import { historyOf } from '../../report/format.js';
+import { lossesIn } from '../../report/history.js';
 import type { Command } from '../inputs/command.js';
 import { openFleet, selectionOf } from '../inputs/open-fleet.js';
-import { abridged, show } from '../render/output.js';
+import { abridged, show, warn } from '../render/output.js';
 
 const UNREADABLE = {
   missing: ['no-agent', 'it has no status annotation'],
@@ -20,11 +25,41 @@ const UNREADABLE = {
   newer: ['newer-status', 'a newer hostcaps wrote its status annotation'],
 } as const;
 
+/** Long enough to be seen after a weekend. */
+const LOSS_SHOWN_MS = 3 * 24 * 60 * 60 * 1000;
+
+const AGENT_PROBLEMS: Record<string, [problem: string, detail: string]> = {
+  gone: [
+    'agent-gone',
+    'its agent ran in a pod, and there is none now; its labels are not kept true',
+  ],
+  'not-ready': ['agent-not-ready', "its agent's pod is not ready"],
+};
+
+/** Undefined if they cannot be listed. */
+type Pods = ReadonlyMap<string, PodState> | undefined;
+
 export const status: Command = async (options) => {
-  const nodes = await mapNodes(
-    eachNode(openFleet(options), selectionOf(options), { metadataOnly: true }),
-    summarise,
-  );
+  const [selection, fleet] = [selectionOf(options), openFleet(options)];
+  let podError: unknown;
+  const pods = agentPods(fleet).catch((error) => void (podError = error));
+  const nodes: ReturnType<typeof summarise>[] = [];
+  let lacksRight = false;
+  for await (const host of eachHost(fleet, selection, {
+    metadataOnly: true,
+    onlyWithLosses: true,
+  })) {
+    nodes.push(summarise(host, await pods));
+    lacksRight ||= host.whyNoReport === 'no-right';
+  }
+  if (podError) warn(`warning: cannot tell where agent pods run: ${messageOf(podError)}`);
+  if (lacksRight)
+    warn(`warning: cannot tell whether hardware was lost: ${WHY_NO_REPORT['no-right']}`);
+  const unverified = nodes.filter(({ agent }) => agent === 'unverified').length;
+  const doubt =
+    unverified > 0
+      ? ` Cannot tell whether the agent still runs on ${counted(unverified, 'node')}: only a pod shows that.`
+      : '';
   const troubled = nodes.filter(({ problems }) => problems.length > 0);
 
   if (options.problems) {
@@ -37,7 +72,7 @@ export const status: Command = async (options) => {
       () =>
         rows.length > 0
           ? table(['NODE', 'PROBLEM', 'DETAIL'], rows, () => [undefined, 'yellow'])
-          : footer(`No problems on ${counted(nodes.length, 'node')}.`),
+          : footer(`No problems on ${counted(nodes.length, 'node')}.${doubt}`),
       { names: troubled.map(({ name }) => name) },
     );
     return troubled.length > 0 ? 1 : 0;
@@ -64,7 +99,7 @@ export const status: Command = async (options) => {
           : '';
       return [
         table(['NODES', 'AGENT', 'CLASS', 'OS', 'KERNEL', 'ZONE', 'HANDLERS', 'NAMES'], rows),
-        footer(`${counted(nodes.length, 'node')}${hint}.`),
+        footer(`${counted(nodes.length, 'node')}${hint}.${doubt}`),
       ];
     },
     { names: nodes.map(({ name }) => name) },
@@ -80,15 +115,34 @@ function sourceProblems(source: string, state: SourceState): [problem: string, d
   return [];
 }
 
-function summarise({ view }: FleetNode) {
+/** An agent at rest writes nothing, so only its pod shows that it is there. */
+function presenceOf({ name, status: { runsIn } }: OwnedNode, pods: Pods) {
+  const pod = pods?.get(name ?? '');
+  if (pod === 'running') return 'ok';
+  if (pod === 'not-ready') return pod;
+  return pod === 'stopping' || (pods && runsIn === 'pod') ? 'gone' : 'unverified';
+}
+
+function lossProblems({ report }: FleetHost): [problem: string, detail: string][] {
+  const losses = report ? lossesIn(historyOf(report), Date.now() - LOSS_SHOWN_MS) : [];
+  if (losses.length === 0) return [];
+  return [['lost-hardware', `${losses.map(describeChange).join('; ')} (since ${losses[0]?.time})`]];
+}
+
+function summarise(host: FleetHost, pods: Pods) {
+  const { view } = host;
   const owned = new OwnedNode(view);
   const label = (name: string) => view.entries.get(`${DOMAIN}/${name}`);
   const isUnsupported = view.status === undefined && isAgentless(view.entries);
   const unreadable = isUnsupported ? undefined : statusProblem(view.status);
   const { states, skipped, gate } = owned.status;
+  const presence = presenceOf(owned, pods);
+  const agentProblem = AGENT_PROBLEMS[presence];
   const problems = unreadable
     ? [UNREADABLE[unreadable]]
     : [
+        ...(agentProblem ? [agentProblem] : []),
+        ...lossProblems(host),
         ...[...states].flatMap(([source, state]) => sourceProblems(source, state)),
         ...skipped
           .filter(({ reason }) =>
@@ -101,7 +155,7 @@ function summarise({ view }: FleetNode) {
     name: view.name,
     agent: isUnsupported
       ? 'unsupported'
-      : (unreadable ?? (isPaused(view.entries) ? 'paused' : 'ok')),
+      : (unreadable ?? (isPaused(view.entries) && !agentProblem ? 'paused' : presence)),
     hardwareClass: label('hardware-class'),
     os: [label('os.id'), label('os.version')].filter(Boolean).join(' ') || undefined,
     kernel: label('kernel.version'),

@@ -25,15 +25,18 @@ export async function readHostAndNode(options: Options, settings: Settings, how?
   const node = connected.then(({ mirror }) => mirror.requireNode());
   const fromCluster =
     settings.config.nfdObjects &&
-    connected.then(async ({ connection, mirror }) =>
-      (await import('./cluster-objects.js')).readClusterObjects(connection, mirror.client.name),
+    connected.then(async (reached) =>
+      (await import('./cluster-objects.js')).readClusterObjects(
+        reached.connection,
+        reached.mirror.client.name,
+      ),
     );
-  const [{ mirror }, , facts] = await Promise.all([
+  const [{ connection, mirror }, , facts] = await Promise.all([
     connected,
     node,
     readThisHost(settings, node, { ...how, fromCluster }),
   ]);
   const ids = await readMachineIds(new Host(settings.probing.host));
   requireOwnNode(ids, mirror.requireNode());
-  return { mirror, facts, ids };
+  return { connection, mirror, facts, ids };
 }

@@ -1,6 +1,7 @@
 // Makes NFD's features from the probes' facts, and says which facts a rule needs.
 import type { Source } from '../../model/source.js';
 import { EVERY_PART } from '../../probes/demand.js';
+import { isPartial } from '../../probes/partial-maps.js';
 import type { LabelValue } from '../../probes/probe.js';
 import {
   FEATURE_TABLE,
@@ -64,6 +65,9 @@ export function pathsOf(use: Use): string[] {
   const fields = (instances?.from ?? []).flatMap((list) =>
     members.map((member) => `${instances?.probe}.${list}.${member}`),
   );
+  // A report holds only the options that are named.
+  if (attributes?.probe === 'kconfig')
+    fields.push(...use.elements.map((name) => `kconfig.options.${name}`));
   const probes = probesOf(use.feature).filter((probe) => probe !== NODE);
   return probes.length > 0 ? [...probes, ...facts, ...fields] : [];
 }
@@ -120,7 +124,12 @@ function build(
       if (value !== undefined) elements.set(key, value === null ? doubt : String(value));
     }
     for (const [key, value] of elementsOf(fixed)) elements.set(key, value);
-    return { attributes: elements };
+    if (!isPartial(values)) return { attributes: elements };
+    const get = (key: string) =>
+      Object.hasOwn(values, key)
+        ? (Map.prototype.get.call(elements, key) as string | Doubt | undefined)
+        : doubt;
+    return { attributes: Object.assign(elements, { get }), more: doubt.gap };
   });
 }
 

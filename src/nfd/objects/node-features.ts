@@ -67,8 +67,8 @@ function isInNfdNamespace({ namespace = '' }: { namespace?: string }): boolean {
 export function mergeFeatures(parts: readonly (Feature | undefined)[]): Feature | undefined {
   const present = parts.filter((part) => part !== undefined);
   if (present.length <= 1) return present[0];
-  const unknown = present.find((part) => part.unknown);
-  if (unknown) return unknown;
+  const doubtful = present.find((part) => part.unknown ?? part.more);
+  if (doubtful) return { unknown: doubtful.unknown ?? doubtful.more };
   const all = <Type extends 'flags' | 'attributes' | 'instances'>(type: Type) => {
     const sets = present.flatMap((part) => (part[type] ? [part[type]] : []));
     return sets.length > 0 ? sets : undefined;

@@ -11,6 +11,7 @@ import type { Check } from './check.js';
 import { checkAccess, checkWrites } from './cluster.js';
 import { checkHost } from './host.js';
 import { checkObjects } from './objects.js';
+import { checkReport } from './report.js';
 
 const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
 
@@ -34,6 +35,7 @@ export const doctor: Command = async (options) => {
     ...accessChecks,
     ...(reached ? await checkObjects(reached.fleet, facts) : []),
     ...(reached ? await checkWrites(reached, plan) : []),
+    ...(reached && settings.config.report ? [await checkReport(reached.fleet, reached.node)] : []),
   ];
 
   await show(options, { checks }, () => {

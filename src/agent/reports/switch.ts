@@ -1,0 +1,56 @@
+import type { Connection } from '../../kube/connection.js';
+import { parseStatus } from '../../plan/status.js';
+import type { Outcome } from '../node-writer.js';
+import type { ReconcilerParts } from '../reconciler.js';
+import type { ReportKeeper } from './keeper.js';
+
+/** Keeps the report while the config asks for it, and removes it after. That code loads only then. */
+export class ReportSwitch {
+  readonly #parts: ReconcilerParts & { connection: Connection };
+  #keeper: ReportKeeper | undefined;
+  #mayExist: boolean;
+  #removal: Promise<void> | undefined;
+
+  /** Make it before the first write, while the Node still says whether reports were on. */
+  constructor(parts: ReconcilerParts & { connection: Connection }) {
+    this.#parts = parts;
+    this.#mayExist = parseStatus(parts.mirror.node?.status).report === 'on';
+  }
+
+  /** Call it once the Node is true. It waits for no request. */
+  async follow({ node, plan }: Outcome): Promise<void> {
+    const { scheduler, log } = this.#parts;
+    const { config } = scheduler;
+    if (plan.isPaused || config.isEmpty) return this.hold();
+    scheduler.readForReport(config.report);
+    if (!config.report) {
+      if (this.#mayExist) this.#removal = this.#remove(this.#keeper);
+      [this.#keeper, this.#mayExist] = [undefined, false];
+      return;
+    }
+    this.#mayExist = true;
+    if (!this.#keeper) {
+      const { ReportKeeper } = await import('./keeper.js');
+      this.#keeper = new ReportKeeper(await this.#newWriter(), log);
+    }
+    const facts = scheduler.factsForReport;
+    this.#keeper.take(
+      facts && { node, facts, config, pools: plan.pools, options: scheduler.options },
+    );
+  }
+
+  /** The Node is paused, missing or another machine's, or could not be written. */
+  hold(): void {
+    this.#keeper?.take(undefined);
+  }
+
+  async #remove(keeper: ReportKeeper | undefined): Promise<void> {
+    await Promise.all([keeper?.stop(), this.#removal]);
+    await (await this.#newWriter()).remove();
+  }
+
+  async #newWriter() {
+    const { connection, mirror, log } = this.#parts;
+    return new (await import('./writer.js')).ReportWriter(connection, mirror.client, log);
+  }
+}
