@@ -32,9 +32,9 @@ validations:
     message: hostcaps may write only the report of the Node that it runs on
     reason: Forbidden
   - expression: >-
-      object == null || dyn(object).metadata.?ownerReferences.orValue([]).map(owner,
-        [owner.apiVersion, owner.kind, owner.name, string(owner.?blockOwnerDeletion.orValue(false))]) ==
-        [['v1', 'Node', variables.ownNode, 'false']]
+      object == null || [dyn(object).metadata.?ownerReferences.orValue([])].all(owners, owners.size() == 1 &&
+        owners[0].apiVersion == 'v1' && owners[0].kind == 'Node' && owners[0].name == variables.ownNode &&
+        owners[0].?blockOwnerDeletion.orValue(false) == false)
     message: a report must be owned by its Node alone, and must not block its deletion
     reason: Forbidden
   - expression: >-
