@@ -228,7 +228,8 @@ class Analyser {
       this.#nameEntries(expr, { ...fact, key }, texts, "a sysctl's name", sysctlFile);
     else if (fact?.source === 'node') this.#found.reads.set(expr, { ...fact, key });
     else if (takesValue && !texts) this.#useWhole({ place });
-    else if (takesValue) {
+    // A report holds only the kernel options that are named, and a test for one names it.
+    else if (takesValue || (texts && fact?.source === 'kconfig')) {
       for (const text of texts ?? []) this.#found.paths.add(`${place.path}.${text}`);
       if (fact) this.#found.reads.set(expr, { ...fact, key });
     }

@@ -46,7 +46,7 @@ test('status groups the fleet, and --problems names what is wrong', async (t) =>
   t.regex(
     stdout,
     new RegExp(
-      `^NODES +AGENT .*\n2 +ok +- +ubuntu 24.04 +6.12.38_deb13-amd64 +- +runc +${healthy.map(({ node }) => node.name)}\n`,
+      `^NODES +AGENT .*\n2 +unverified +- +ubuntu 24.04 +6.12.38_deb13-amd64 +- +runc +${healthy.map(({ node }) => node.name)}\n`,
     ),
   );
   t.regex(stdout, /6 nodes, 4 with problems/);

@@ -56,10 +56,10 @@ export const status: Command = async (options) => {
   if (lacksRight)
     warn(`warning: cannot tell whether hardware was lost: ${WHY_NO_REPORT['no-right']}`);
   const unverified = nodes.filter(({ agent }) => agent === 'unverified').length;
-  const doubt =
-    unverified > 0
-      ? ` Cannot tell whether the agent still runs on ${counted(unverified, 'node')}: only a pod shows that.`
-      : '';
+  if (unverified > 0)
+    warn(
+      `note: cannot tell whether the agent still runs on ${counted(unverified, 'node')}: only a pod would show that.`,
+    );
   const troubled = nodes.filter(({ problems }) => problems.length > 0);
 
   if (options.problems) {
@@ -72,7 +72,7 @@ export const status: Command = async (options) => {
       () =>
         rows.length > 0
           ? table(['NODE', 'PROBLEM', 'DETAIL'], rows, () => [undefined, 'yellow'])
-          : footer(`No problems on ${counted(nodes.length, 'node')}.${doubt}`),
+          : footer(`No problems on ${counted(nodes.length, 'node')}.`),
       { names: troubled.map(({ name }) => name) },
     );
     return troubled.length > 0 ? 1 : 0;
@@ -99,7 +99,7 @@ export const status: Command = async (options) => {
           : '';
       return [
         table(['NODES', 'AGENT', 'CLASS', 'OS', 'KERNEL', 'ZONE', 'HANDLERS', 'NAMES'], rows),
-        footer(`${counted(nodes.length, 'node')}${hint}.${doubt}`),
+        footer(`${counted(nodes.length, 'node')}${hint}.`),
       ];
     },
     { names: nodes.map(({ name }) => name) },
