@@ -26,6 +26,8 @@ export interface Aspect {
   read(facts: never): Scalar | Counts | null | undefined;
   /** What a number counts, for one and for several. */
   unit?: readonly [one: string, several: string];
+  /** What an item is, where each is only there or not. */
+  member?: string;
   /** Fewer of these means that hardware was lost. */
   canBeLost?: boolean;
 }
@@ -50,7 +52,8 @@ const aspect = <Facts>(
   category: Category,
   fact: string,
   read: (facts: Facts) => ReturnType<Aspect['read']>,
-): Aspect => ({ fact, category, read });
+  wording?: Pick<Aspect, 'unit' | 'member'>,
+): Aspect => ({ fact, category, read, ...wording });
 
 function counted(items: readonly string[]): Counts {
   const counts = new Map<string, number>();
@@ -95,12 +98,16 @@ export const ASPECTS: readonly Aspect[] = [
   amount('memory.gib', ['GiB of memory', 'GiB of memory'], ({ gib }: MemoryFacts) => gib),
   ...plain('hardware', 'numa', 'nodes'),
   amount('storage.count', ['disk', 'disks'], (facts: StorageFacts) => ownDisks(facts).length),
-  aspect('hardware', 'storage.disks', (facts: StorageFacts) =>
-    counted(
-      ownDisks(facts).map(
-        ({ model, sizeBytes }) => `${model ?? 'disk'} (${Math.round(sizeBytes / 1e9)} GB)`,
+  aspect(
+    'hardware',
+    'storage.disks',
+    (facts: StorageFacts) =>
+      counted(
+        ownDisks(facts).map(({ model, sizeBytes }) =>
+          `${model ?? ''} (${Math.round(sizeBytes / 1e9)} GB)`.trim(),
+        ),
       ),
-    ),
+    { unit: ['disk', 'disks'] },
   ),
   {
     ...aspect('hardware', 'pci.devices', ({ devices }: PciFacts) =>
@@ -120,13 +127,20 @@ export const ASPECTS: readonly Aspect[] = [
   ...plain('os', 'os', 'id version variant name'),
   ...plain('runtime', 'runtime', 'name version defaultHandler snapshotter handlers'),
   // Only the names, since the values are private.
-  aspect('setting', 'kernel.cmdline', ({ cmdline }: KernelFacts) =>
-    cmdline ? counted(Object.keys(cmdline)) : null,
+  aspect(
+    'setting',
+    'kernel.cmdline',
+    ({ cmdline }: KernelFacts) => (cmdline ? counted(Object.keys(cmdline)) : null),
+    { member: 'kernel parameter' },
   ),
   ...plain('setting', 'cpu', 'microarchitecture smt governor turbo'),
   ...plain('setting', 'memory', 'swapOn'),
-  aspect('setting', 'memory.hugePages', ({ hugePages }: MemoryFacts) =>
-    Object.fromEntries(hugePages.map(({ size, pages }) => [size, pages])),
+  aspect(
+    'setting',
+    'memory.hugePages',
+    ({ hugePages }: MemoryFacts) =>
+      Object.fromEntries(hugePages.map(({ size, pages }) => [size, pages])),
+    { unit: ['huge page of', 'huge pages of'] },
   ),
   ...plain('setting', 'platform', 'cgroupVersion btf realtime kvm iommu'),
   ...plain('setting', 'security', 'selinux apparmor fips secureBoot sev sevSnp tdx sgx'),
@@ -139,17 +153,29 @@ export const ASPECTS: readonly Aspect[] = [
   ofLinks('setting', 'driver'),
   ofLinks('setting', 'mtu'),
   ...plain('setting', 'network', 'maxSpeedMbps rdmaDevices'),
-  aspect('activity', 'network.linksUp', (facts: NetworkFacts) =>
-    ownLinks(facts).some(({ state }) => state === null)
-      ? null
-      : ownLinks(facts).filter(({ state }) => state === 'up').length,
+  aspect(
+    'activity',
+    'network.linksUp',
+    (facts: NetworkFacts) =>
+      ownLinks(facts).some(({ state }) => state === null)
+        ? null
+        : ownLinks(facts).filter(({ state }) => state === 'up').length,
+    { unit: ['link up', 'links up'] },
   ),
-  aspect('activity', 'usb.devices', ({ devices }: UsbFacts) =>
-    counted(devices.map(({ vendor, device }) => `${vendor}:${device}`)),
+  aspect(
+    'activity',
+    'usb.devices',
+    ({ devices }: UsbFacts) => counted(devices.map(({ vendor, device }) => `${vendor}:${device}`)),
+    { unit: ['USB device', 'USB devices'] },
   ),
-  aspect('activity', 'modules.loaded', ({ loaded }: ModuleFacts) => counted(loaded)),
-  aspect('activity', 'services.running', ({ running }: ServiceFacts) =>
-    counted(running.filter((name) => !isPassingService(name))),
+  aspect('activity', 'modules.loaded', ({ loaded }: ModuleFacts) => counted(loaded), {
+    member: 'module',
+  }),
+  aspect(
+    'activity',
+    'services.running',
+    ({ running }: ServiceFacts) => counted(running.filter((name) => !isPassingService(name))),
+    { member: 'service' },
   ),
 ];
 

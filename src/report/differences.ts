@@ -27,14 +27,18 @@ export interface Difference {
   to: Scalar;
 }
 
-const BY_SOURCE = groupBy(ASPECTS, ({ fact }) => fact.slice(0, fact.indexOf('.')));
+export const sourceOf = (fact: string) => fact.slice(0, fact.indexOf('.'));
+
+const BY_SOURCE = groupBy(ASPECTS, ({ fact }) => sourceOf(fact));
 
 // Hosts of one kind share their decoded facts, and so their traits.
 const traitsByFacts = new WeakMap<object, [string, Trait][]>();
 
-export function traitsOf(facts: HostFacts): Traits {
+/** With `sources`, no other is looked at, and so none is decoded. */
+export function traitsOf(facts: HostFacts, sources?: ReadonlySet<string>): Traits {
   const traits = new Map<string, Trait>();
   for (const [source, aspects] of BY_SOURCE) {
+    if (sources?.has(source) === false) continue;
     const known = soundFacts(facts.get(source));
     if (!known) continue;
     let found = traitsByFacts.get(known);
@@ -98,14 +102,24 @@ export function nameOf({ fact, item }: Subject): string {
   return item === undefined ? fact : `${fact}[${item}]`;
 }
 
-/** As in "7 GPUs", "3 PCI devices 0302 10de:2330" or "kernel.version 6.8.0". */
+/** As in "7 GPUs", "3 PCI devices 0302 10de:2330", "no module nvidia" or "kernel.version 6.8.0". */
 export function describeValue(subject: Subject, value: Scalar): string {
-  const unit = aspectOf(subject.fact)?.unit?.[value === 1 ? 0 : 1];
+  const { unit, member } = aspectOf(subject.fact) ?? {};
+  if (member) return `${value ? 'the' : 'no'} ${member} ${subject.item}`;
   if (!unit || typeof value !== 'number') return `${nameOf(subject)} ${value}`;
-  return [value, unit, subject.item ?? []].flat().join(' ');
+  return [value, unit[value === 1 ? 0 : 1], subject.item ?? []].flat().join(' ');
+}
+
+/** The value on the other side, which follows "has" once `describeValue` has named the subject. */
+export function describeOther({ fact }: Subject, value: Scalar): string {
+  if (!aspectOf(fact)?.member) return String(value);
+  return value ? 'it' : NONE;
 }
 
 /** As in "7 GPUs, was 8". */
 export function describeChange(difference: Difference): string {
-  return `${describeValue(difference, difference.to)}, was ${difference.from}`;
+  const { fact, item, from, to } = difference;
+  const member = aspectOf(fact)?.member;
+  if (member) return `${member} ${item} ${to ? 'came' : 'went'}`;
+  return `${describeValue(difference, to)}, was ${from}`;
 }

@@ -3,9 +3,7 @@ import { messageOf } from '../model/errors.js';
 import { unionOf } from '../model/key-set.js';
 import { taintKey, type Taint } from '../model/taints.js';
 import type { FactDocs } from '../probes/probe.js';
-import { analyse } from './analyse.js';
 import { testEvaluator, type Evaluator } from './expression.js';
-import { expandMacros } from './macros.js';
 import {
   conditionOffers,
   conditionOutput,
@@ -14,9 +12,8 @@ import {
   resourceOutput,
   type Output,
 } from './outputs.js';
-import { parseText } from './parse.js';
+import { prepare } from './prepare.js';
 import { Reader } from './reads.js';
-import { rewrite } from './rewrite.js';
 import type { Rule } from './rule.js';
 import { runRule } from './run.js';
 import type { Expr } from './syntax-tree.js';
@@ -128,13 +125,10 @@ function compileParts(text: RuleText, sources: ReadonlyMap<string, FactDocs>) {
     build: (tree: Expr, literals: ReadonlySet<string>) => T,
   ) =>
     at(place, () => {
-      const parsed = parseText(expression);
-      expandMacros(parsed);
-      const analysis = analyse(parsed, sources);
-      for (const path of analysis.paths) reads.add(path);
+      const { tree, paths, literals } = prepare(expression, sources);
+      for (const path of paths) reads.add(path);
       expressions[place] = expression;
-      rewrite(parsed.tree, analysis.reads);
-      return build(parsed.tree, analysis.literals);
+      return build(tree, literals);
     });
   const compileOutputs = (...args: Parameters<typeof compile<Output[]>>) =>
     compile(...args).map(({ keys, evaluate }) => ({ keys, evaluate: naming(args[0], evaluate) }));

@@ -15,6 +15,8 @@ export type Outcome<Value> = { value: Value | undefined; gap?: undefined } | { g
 /** Throws if the expression meets an error of its own. */
 export type Evaluator<Value> = (reader: Reader) => Outcome<Value>;
 
+export const NOT_A_TEST = 'must give true or false';
+
 // A later function replaces an earlier one that takes the same types.
 const env = celEnv({
   funcs: [...FUNCTIONS, ...metered(FUNCTIONS, () => currentRun().meter), ...LOOKUPS],
@@ -32,7 +34,7 @@ export function valueEvaluator(expr: Expr): Evaluator<CelValue> {
     const gap = decidingGap([...reader.gaps]);
     if (gap) return { gap };
     if (reader.misses.has(value.message)) return { value: undefined };
-    throw new Error(value.message);
+    throw new Error(value.message, { cause: value });
   };
 }
 
@@ -54,7 +56,7 @@ export function testEvaluator(expr: Expr): Evaluator<boolean> {
     const outcome = evaluate(reader);
     if (outcome.gap) return outcome;
     const { value = false } = outcome;
-    if (typeof value !== 'boolean') throw new Error('must give true or false');
+    if (typeof value !== 'boolean') throw new Error(NOT_A_TEST);
     return { value };
   };
 }

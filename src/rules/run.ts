@@ -7,6 +7,7 @@ import type { Output } from './outputs.js';
 import { patterns } from './patterns.js';
 import type { Reader } from './reads.js';
 import { decidingGap, type Effort, type Gap, type RuleRun } from './rule.js';
+import { withoutStackTraces } from './running.js';
 
 export interface RuleParts {
   when: Evaluator<boolean> | undefined;
@@ -27,15 +28,11 @@ const PRIVATE_ERROR =
 export function runRule(parts: RuleParts, reader: Reader, allowed: Effort): RuleRun {
   const failure = (error: string): Result => withoutResult('failed', error, parts.keys);
   let result: Result;
-  // Errors are ordinary values in CEL, and a stack trace is most of what one costs.
-  const { stackTraceLimit } = Error;
-  Error.stackTraceLimit = 0;
   try {
-    result = resultOf(parts, reader);
+    result = withoutStackTraces(() => resultOf(parts, reader));
   } catch (error) {
     result = failure(reader.hasMetPrivate ? PRIVATE_ERROR : messageOf(error));
   }
-  Error.stackTraceLimit = stackTraceLimit;
   patterns.forget();
   const { meter, misses, reads, hasMetPrivate } = reader;
   const used = { steps: meter.steps, offers: result.offers.length };

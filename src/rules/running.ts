@@ -24,3 +24,14 @@ export function during<T>(run: Run, evaluate: () => T): T {
     running = undefined;
   }
 }
+
+/** Errors are ordinary values in CEL, and a stack trace is most of what one costs. */
+export function withoutStackTraces<T>(evaluate: () => T): T {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return evaluate();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}

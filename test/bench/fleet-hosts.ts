@@ -54,7 +54,8 @@ export function variedFacts(model, index) {
   change('storage', ({ disks }) => ({
     disks: disks.map((disk, n) => ({ ...disk, inUse: Boolean((index >> n) & 1) })),
   }));
-  if (index % 50 === 7) change('kernel', () => ({ version: '6.8.0-45-generic', minor: 8 }));
+  if (index % 50 === 7)
+    change('kernel', () => ({ version: '6.8.0-45-generic', minor: 8, level: 6008 }));
   if (index % 99 === 0) change('gpu', ({ devices }) => ({ devices: devices.slice(1) }));
   return facts;
 }

@@ -39,3 +39,6 @@ export const PROBING = [
   'cri-socket',
   'features-dir',
 ];
+
+/** Collects the values of a flag that may be given several times. */
+export const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];

@@ -19,6 +19,10 @@ export function isWide(): boolean {
   return layout.isWide;
 }
 
+export function hasHeaders(): boolean {
+  return layout.hasHeaders;
+}
+
 /** A line that sums a table up. It goes with the headers, so that a script gets only rows. */
 export function footer(text: string): string | false {
   return layout.hasHeaders && `${text}\n`;

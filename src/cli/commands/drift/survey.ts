@@ -1,0 +1,106 @@
+// Sorts a fleet's hosts into pools, and says what became of each.
+import type { FleetHost } from '../../../kube/fleet-hosts.js';
+import { compareText } from '../../../model/collections.js';
+import { Pool, type Drift } from '../../../report/drift.js';
+import { factsOfReport } from '../../../report/format.js';
+import { factList } from '../../render/differences.js';
+import { whyNoReport, type UnknownNode } from '../../render/unknown.js';
+import { poolOf, USUAL_LABELS } from './pool-labels.js';
+
+export interface SurveyedPool {
+  name: string;
+  labels: Record<string, string>;
+  /** Those that have a report. */
+  nodes: string[];
+  differences: Drift[];
+  /** The facts that none of its Nodes tells. */
+  unknownFacts: string[];
+}
+
+export interface Survey {
+  /** The labels that made the pools. With none, all Nodes are one pool. */
+  by: string[];
+  pools: SurveyedPool[];
+  /** They have no report, or lack a fact that their peers tell. */
+  unknown: UnknownNode[];
+  /** No other Node of their pool has a report. */
+  alone: string[];
+  withoutLabel: string[];
+}
+
+/** With no `by`, the usual labels make the pools. */
+export async function survey(hosts: AsyncIterable<FleetHost>, by?: string[]): Promise<Survey> {
+  const found = new Map<string, { labels: Record<string, string>; pool: Pool }>();
+  const unlabelled = new Pool();
+  const unknown: UnknownNode[] = [];
+  for await (const host of hosts) {
+    const labels = poolOf(host.raw.metadata?.labels ?? {}, by ? [by] : USUAL_LABELS);
+    const id = JSON.stringify(labels);
+    if (labels && !found.has(id)) found.set(id, { labels, pool: new Pool() });
+    const { name } = host.view;
+    if (host.report) (found.get(id)?.pool ?? unlabelled).add(name, factsOfReport(host.report));
+    else unknown.push({ name, reason: whyNoReport(host) });
+  }
+  if (by && found.size === 0) throw new Error(`no Node has the label ${by.join(' and ')}`);
+
+  const all = found.size > 0 ? [...found.values()] : [{ labels: {}, pool: unlabelled }];
+  const compared = all.filter(({ pool }) => pool.members.length > 1);
+  for (const [name, facts] of compared.flatMap(({ pool }) => pool.unknownOfSome()))
+    unknown.push({ name, reason: `its report lacks ${factList(facts)}` });
+  return {
+    by: [...new Set(all.flatMap(({ labels }) => Object.keys(labels)))],
+    pools: compared
+      .map(({ labels, pool }) => ({
+        name: nameOf(labels),
+        labels,
+        nodes: pool.members,
+        differences: pool.drifts(),
+        unknownFacts: pool.unknownOfAll(),
+      }))
+      .toSorted((a, b) => compareText(a.name, b.name)),
+    unknown,
+    alone: all.flatMap(({ pool }) => (pool.members.length === 1 ? pool.members : [])),
+    withoutLabel: found.size > 0 ? unlabelled.members : [],
+  };
+}
+
+/** A label such as a role has no value. */
+function nameOf(labels: Record<string, string>): string {
+  return (
+    Object.entries(labels)
+      .map(([key, value]) => value || key)
+      .join('/') || 'all'
+  );
+}
+
+/** Only what it says of these Nodes, each of which was still compared with its whole pool. */
+export function narrowed(whole: Survey, names: readonly string[]): Survey {
+  const wanted = new Set(names);
+  const only = (nodes: string[]) => nodes.filter((name) => wanted.has(name));
+  const pools = whole.pools.map((pool) => ({
+    ...pool,
+    nodes: only(pool.nodes),
+    differences: pool.differences
+      .map((each) => {
+        const nodes = only(each.nodes);
+        return { ...each, nodes, peers: each.peers + each.nodes.length - nodes.length };
+      })
+      .filter(({ nodes }) => nodes.length > 0),
+  }));
+  const part = {
+    by: whole.by,
+    pools: pools.filter(({ nodes }) => nodes.length > 0),
+    unknown: whole.unknown.filter(({ name }) => wanted.has(name)),
+    alone: only(whole.alone),
+    withoutLabel: only(whole.withoutLabel),
+  };
+  const seen = new Set([
+    ...part.pools.flatMap(({ nodes }) => nodes),
+    ...part.unknown.map(({ name }) => name),
+    ...part.alone,
+    ...part.withoutLabel,
+  ]);
+  const missing = names.find((name) => !seen.has(name));
+  if (missing) throw new Error(`there is no Node ${missing}`);
+  return part;
+}

@@ -1,0 +1,10 @@
+import { CONNECTING, type Definition } from './definition.js';
+
+export const diff: Definition = {
+  usage: 'diff <node> <other-node>',
+  summary: 'say how two hosts differ; exits 1 if they do',
+  reads: 'cluster',
+  shared: CONNECTING,
+  examples: ['diff gpu-07 gpu-01'],
+  load: async () => (await import('../commands/diff.js')).diff,
+};

@@ -1,0 +1,36 @@
+// How the commands that read reports say what they cannot tell.
+import { isAgentless } from '../../kube/agentless.js';
+import { WHY_NO_REPORT, type FleetHost } from '../../kube/fleet-hosts.js';
+import { groupBy } from '../../model/collections.js';
+import { abridged, warn } from './output.js';
+import { hasHeaders, paint } from './terminal.js';
+
+export interface UnknownNode {
+  name: string;
+  reason: string;
+}
+
+export function whyNoReport({ view, whyNoReport: why = 'none' }: FleetHost): string {
+  return why === 'none' && isAgentless(view.entries)
+    ? 'no agent can run on it'
+    : WHY_NO_REPORT[why];
+}
+
+/** One line for each reason. */
+export function unknownLines(nodes: readonly UnknownNode[], list = abridged): string[] {
+  return [...groupBy(nodes, ({ reason }) => reason)].map(
+    ([reason, group]) => `Unknown: ${list(group.map(({ name }) => name))} (${reason})`,
+  );
+}
+
+/** For a format that has only names. It leaves none out. */
+export function warnOfUnknown(nodes: readonly UnknownNode[]): void {
+  for (const line of unknownLines(nodes, (names) => names.join(','))) warn(line);
+}
+
+/** Lines below a table. With --no-headers they go to stderr, so that a script gets only rows. */
+export function notes(lines: readonly string[]): string | false {
+  if (hasHeaders()) return lines.map((line) => `${paint('yellow', line)}\n`).join('');
+  for (const line of lines) warn(line);
+  return false;
+}
