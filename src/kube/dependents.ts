@@ -99,14 +99,14 @@ export async function findDependents(
   return [...found.values()].toSorted((a, b) => rank(a) - rank(b));
 }
 
-function isOldRevision({ metadata, spec }: V1ReplicaSet): boolean {
+export function isOldRevision({ metadata, spec }: V1ReplicaSet): boolean {
   return (
     spec?.replicas === 0 &&
     (metadata?.ownerReferences ?? []).some(({ kind }) => kind === 'Deployment')
   );
 }
 
-function isFinished({ status }: V1Job): boolean {
+export function isFinished({ status }: V1Job): boolean {
   return (status?.conditions ?? []).some(
     (condition) => ['Complete', 'Failed'].includes(condition.type) && condition.status === 'True',
   );

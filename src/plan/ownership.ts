@@ -20,7 +20,7 @@ export type IsRefused = (change: Pick<Change, 'id' | 'to'>) => boolean;
 export type Barrier = (change: Pick<Change, 'id' | 'to'>) => 'refused' | 'too-large' | undefined;
 
 /** The manager that the API server invents for what it finds after managedFields is cleared. */
-const PLACEHOLDER_MANAGER = 'before-first-apply';
+export const PLACEHOLDER_MANAGER = 'before-first-apply';
 
 /** Whether managedFields has the entry under our last apply. */
 export function isAppliedIn(managers: NodeState['managers'], id: string): boolean {

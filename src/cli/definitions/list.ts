@@ -6,6 +6,7 @@ import { explain } from './explain.js';
 import { exportLabels } from './export.js';
 import { history } from './history.js';
 import { nfd } from './nfd.js';
+import { plan } from './plan.js';
 import { prune } from './prune.js';
 import { query } from './query.js';
 import { runtimeclass } from './runtimeclass.js';
@@ -21,6 +22,7 @@ export const DEFINITIONS: readonly Definition[] = [
   drift,
   diff,
   history,
+  plan,
   ...runtimeclass,
   exportLabels,
   ...nfd,

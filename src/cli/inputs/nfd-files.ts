@@ -54,19 +54,22 @@ function readingOf(items: readonly NfdObject[]) {
 
 function objectsOfFile(file: string): [kind: string, NfdObject][] {
   try {
-    const documents = readYaml(readManifestText(file), MANIFEST_YAML);
-    requireBoundedSize(documents);
-    const found = documents.flatMap((document) =>
-      objectsIn(document).flatMap((path): [string, NfdObject][] => {
-        const kind = nfdKindAt(document, path);
-        return kind ? [[kind, toObject(kind, valueAt(document, path))]] : [];
-      }),
-    );
+    const found = nfdObjectsIn(readYaml(readManifestText(file), MANIFEST_YAML));
     if (found.length === 0) throw new Error('it holds no NodeFeatureRule or NodeFeature');
     return found;
   } catch (error) {
     throw new UsageError(`${file}: ${messageOf(error)}`);
   }
+}
+
+export function nfdObjectsIn(documents: readonly unknown[]): [kind: string, NfdObject][] {
+  requireBoundedSize(documents);
+  return documents.flatMap((document) =>
+    objectsIn(document).flatMap((path): [string, NfdObject][] => {
+      const kind = nfdKindAt(document, path);
+      return kind ? [[kind, toObject(kind, valueAt(document, path))]] : [];
+    }),
+  );
 }
 
 function toObject(kind: string, object: unknown): NfdObject {

@@ -50,7 +50,7 @@ async function withNfdFiles(settings: Settings, files: string[]): Promise<Settin
 }
 
 /** A flag beats the config file. */
-export function underFlags(config: Config, { cloud }: Options): Config {
+export function underFlags(config: Config, { cloud }: Pick<Options, 'cloud'>): Config {
   const disabledProbes = config.disabledProbes.filter(
     (name) => name !== 'cloud' || cloud === 'auto',
   );

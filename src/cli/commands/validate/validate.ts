@@ -13,7 +13,7 @@ import { checkManifest } from './manifest.js';
 const COLOURS = { error: 'red', warning: 'yellow' } as const;
 const NAMES = { config: 'config', values: 'Helm values file', manifest: 'manifest' };
 
-interface Report {
+export interface Report {
   file: string;
   /** Left out if the file cannot be read as YAML. */
   kind?: FileKind;
@@ -22,19 +22,19 @@ interface Report {
 }
 
 export const validate: Command = async (options, names) => {
-  const files = await Promise.all([...new Set(names)].map(reportOn));
-  await show(options, { files }, () => files.map(describe).join(''));
+  const files = await Promise.all([...new Set(names)].map((file) => reportOn(file)));
+  await show(options, { files }, () => files.map(describeReport).join(''));
   const unsound = files.filter(({ sound }) => !sound).length;
   if (unsound > 0)
     throw new UsageError(`${counted(unsound, 'file')} ${unsound === 1 ? 'is' : 'are'} not sound`);
   return 0;
 };
 
-async function reportOn(file: string): Promise<Report> {
+export async function reportOn(file: string, read = readManifestText): Promise<Report> {
   let kind: FileKind | undefined;
   let problems: Finding[];
   try {
-    const text = readManifestText(file);
+    const text = read(file);
     const documents = readWithLines(text, { maxDepth: MANIFEST_YAML.maxDepth });
     kind = kindOf(documents[0]?.value);
     if (kind === 'manifest') problems = await checkManifest(text, documents);
@@ -52,7 +52,7 @@ async function reportOn(file: string): Promise<Report> {
 }
 
 /** In a compiler's form, which editors and CI services link to the line. */
-function describe({ file, kind, sound, problems }: Report): string {
+export function describeReport({ file, kind, sound, problems }: Report): string {
   const name = printable(file === '-' ? '<stdin>' : file);
   const lines = problems.map(
     ({ severity, line, message }) =>

@@ -39,9 +39,14 @@ function withoutNulls(value: unknown, schema: unknown): unknown {
   );
 }
 
+/** The config file that the chart makes of `config`. */
+export function configTextOf(config: unknown): string {
+  return dump(config ?? {}, { lineWidth: -1 });
+}
+
 async function configRemarks(config: unknown): Promise<Remark[]> {
   if (config === undefined) return [];
-  const remarks = await remarksOn(readConfig(dump(config, { lineWidth: -1 })).value);
+  const remarks = await remarksOn(readConfig(configTextOf(config)).value);
   return remarks.map(({ path, message, ...rest }) => ({
     ...rest,
     path: ['config', ...path],
