@@ -1,11 +1,18 @@
 // What a plan made from a report cannot say. To `evaluate`, all that the report lacks is unknown.
-import { entryId, GATE_ID, splitId, STARTUP_TAINT_IDS, type Change } from '../../../model/entries.js';
+import {
+  entryId,
+  GATE_ID,
+  splitId,
+  STARTUP_TAINT_IDS,
+  type Change,
+} from '../../../model/entries.js';
 import { covers } from '../../../model/key-set.js';
 import { CONFIG_SOURCE, type Source } from '../../../model/source.js';
 import { taintKey } from '../../../model/taints.js';
 import { OBJECT_READINGS } from '../../../nfd/objects/readings.js';
 import type { Plan } from '../../../plan/evaluate.js';
 import type { OwnedNode } from '../../../plan/ownership.js';
+import { storedParentOf } from '../../../plan/status.js';
 import { kconfig } from '../../../probes/kconfig.js';
 
 const ANY_TAINT = entryId('taint', taintKey('*', 'NoSchedule'));
@@ -55,7 +62,8 @@ function isAgentsOwn(
 ): boolean {
   const { kind, name, parent, state } = source;
   if (kind === 'record' || kind === 'gate') return true;
-  if (kind === 'object') return state === 'unavailable' && OBJECT_READINGS.some((each) => each === name);
+  if (kind === 'object')
+    return state === 'unavailable' && OBJECT_READINGS.some((each) => each === name);
   if (kind !== 'probe' && kind !== 'file') return false;
   if (parent !== CONFIG_SOURCE) return parent !== undefined || isAsOnHost(source);
 
@@ -71,16 +79,19 @@ export function isInNfdMode({ status }: OwnedNode): boolean {
 
 function doubtOf(source: Source, plan: Plan, node: OwnedNode): Doubt {
   const { unknown, kind, state, error } = source;
-  const isUndecided = (id: string) =>
-    node.mayWrite(id) && plan.answers.answer(id, (each) => each === source || each.state === 'ok' && !covers(each.unknown, id)).state === 'unknown';
+  const isUndecided = (id: string) => {
+    const counts = (each: Source) => each === source || !covers(each.unknown, id);
+    return node.mayWrite(id) && plan.answers.answer(id, counts).state === 'unknown';
+  };
   const held = [...plan.held.keys()].filter((id) => covers(unknown, id));
   const ids = [...new Set([...unknown.named.keys(), ...held])].filter(isUndecided).toSorted();
   // An object whose template could print any key holds none.
   const { prefixes } = kind === 'object' && state === 'unavailable' ? source.keys : unknown;
   // A probe's labels follow the host, whatever the config says.
-  const isOfHost = (id: string) =>
-    (kind === 'probe' || kind === 'file') &&
-    (!node.published.has(id) || [node.published.get(id)?.split(':')[0], node.published.get(id)].includes(source.name));
+  const isOfHost = (id: string) => {
+    const giver = node.published.get(id) ?? source.name;
+    return (kind === 'probe' || kind === 'file') && [giver, storedParentOf(giver)].includes(source.name);
+  };
   return {
     source: source.name,
     why: error ?? 'the report lacks a fact that it reads',

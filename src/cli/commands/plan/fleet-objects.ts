@@ -25,7 +25,9 @@ type Listing = (nodeName: string, moment: Moment) => Reading;
 
 export async function listObjects(fleet: Fleet, proposal: Proposal): Promise<FleetObjects> {
   const listings = await Promise.all(
-    NFD_RESOURCES.map(async (each) => [each.reading, await listKind(fleet, each, proposal)] as const),
+    NFD_RESOURCES.map(
+      async (each) => [each.reading, await listKind(fleet, each, proposal)] as const,
+    ),
   );
   return {
     readings: (nodeName, moment) =>
@@ -39,7 +41,9 @@ export async function listObjects(fleet: Fleet, proposal: Proposal): Promise<Fle
 
 async function listKind(fleet: Fleet, resource: NfdResource, proposal: Proposal): Promise<Listing> {
   const { kinds, plural, isForOneNode } = resource;
-  const proposed = proposal.nfdObjects.flatMap(([kind, item]) => (`${kind}s` === kinds ? item : []));
+  const proposed = proposal.nfdObjects.flatMap(([kind, item]) =>
+    `${kind}s` === kinds ? item : [],
+  );
   const replaced = new Set(proposed.map(idOf));
   const now = new SetsByNode(resource);
   const next = proposed.length > 0 ? new SetsByNode(resource) : now;

@@ -69,8 +69,10 @@ class Search {
   }
 
   async runtimeClasses(): Promise<void> {
-    const isListed = await this.#each<V1RuntimeClass>('RuntimeClass', '/apis/node.k8s.io/v1/runtimeclasses', (item) =>
-      this.#classes?.set(item.metadata?.name ?? '', item),
+    const isListed = await this.#each<V1RuntimeClass>(
+      'RuntimeClass',
+      '/apis/node.k8s.io/v1/runtimeclasses',
+      (item) => this.#classes?.set(item.metadata?.name ?? '', item),
     );
     if (!isListed) this.#classes = null;
   }
@@ -91,19 +93,26 @@ class Search {
 
   /** A volume that loses a Node takes its pods with it. Taints are nothing to it. */
   async volumes(): Promise<void> {
-    await this.#each<V1PersistentVolume>('PersistentVolume', '/api/v1/persistentvolumes', ({ metadata, spec }) => {
-      const required = spec?.nodeAffinity?.required;
-      if (!required) return;
-      const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: required } };
-      const asPod = { containers: [], affinity, tolerations: [{ operator: 'Exists' }] };
-      this.#judge('PersistentVolume', metadata, asPod, { isAdmitted: true });
-    });
+    await this.#each<V1PersistentVolume>(
+      'PersistentVolume',
+      '/api/v1/persistentvolumes',
+      ({ metadata, spec }) => {
+        const required = spec?.nodeAffinity?.required;
+        if (!required) return;
+        const affinity = {
+          nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: required },
+        };
+        const asPod = { containers: [], affinity, tolerations: [{ operator: 'Exists' }] };
+        this.#judge('PersistentVolume', metadata, asPod, { isAdmitted: true });
+      },
+    );
   }
 
   async pods(): Promise<void> {
     const judge = ({ metadata = {}, spec }: V1Pod) => {
       // A static pod runs on, whatever becomes of its mirror.
-      if (!spec || metadata.deletionTimestamp || metadata.ownerReferences?.[0]?.kind === 'Node') return;
+      if (!spec || metadata.deletionTimestamp || metadata.ownerReferences?.[0]?.kind === 'Node')
+        return;
       if (!this.#isStoodFor(metadata)) this.#judge('Pod', metadata, spec, { isAdmitted: true });
       const site = this.#sites.byName.get(spec.nodeName ?? '');
       const daemonSet = this.#daemonSets.get(controllerOf(metadata));
@@ -123,15 +132,29 @@ class Search {
     if (!this.#isStoodFor(metadata)) this.#judge(kind, metadata, spec, { isDaemon });
     this.#judged.add(metadata.uid ?? '');
     // Its controller goes by the template alone, to which no RuntimeClass has been added.
-    if (isDaemon) this.#daemonSets.set(metadata.uid ?? '', needsOf(spec, { isDaemon, runtimeClass: null }));
+    if (isDaemon)
+      this.#daemonSets.set(metadata.uid ?? '', needsOf(spec, { isDaemon, runtimeClass: null }));
   }
 
   #isStoodFor(metadata: V1ObjectMeta): boolean {
     return this.#judged.has(controllerOf(metadata));
   }
 
-  #judge(kind: string, metadata: V1ObjectMeta | undefined, spec: V1PodSpec, origin: PodOrigin): void {
-    const { nodeName, nodeSelector, affinity, tolerations, runtimeClassName = '', hostNetwork, overhead } = spec;
+  #judge(
+    kind: string,
+    metadata: V1ObjectMeta | undefined,
+    spec: V1PodSpec,
+    origin: PodOrigin,
+  ): void {
+    const {
+      nodeName,
+      nodeSelector,
+      affinity,
+      tolerations,
+      runtimeClassName = '',
+      hostNetwork,
+      overhead,
+    } = spec;
     const spread = (spec.topologySpreadConstraints ?? [])
       .filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule' && !nodeName)
       .map(({ topologyKey }) => ({ key: topologyKey, operator: 'Exists' }));
@@ -160,7 +183,8 @@ class Search {
     query?: Record<string, string>,
   ): Promise<boolean> {
     try {
-      for await (const item of this.#fleet.eachRaw<Item>(`${kind} objects`, { path, query })) use(item);
+      for await (const item of this.#fleet.eachRaw<Item>(`${kind} objects`, { path, query }))
+        use(item);
       return true;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
@@ -171,5 +195,7 @@ class Search {
 }
 
 function controllerOf({ ownerReferences = [] }: V1ObjectMeta): string {
-  return (ownerReferences.find(({ controller }) => controller) ?? ownerReferences[0])?.uid ?? 'none';
+  return (
+    (ownerReferences.find(({ controller }) => controller) ?? ownerReferences[0])?.uid ?? 'none'
+  );
 }

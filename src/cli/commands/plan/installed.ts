@@ -26,7 +26,8 @@ export class Installed {
 
   constructor(fleet: Fleet, release: string | undefined) {
     this.#fleet = fleet;
-    this.#selector = CHART_LABEL.join('=') + (release ? `,app.kubernetes.io/instance=${release}` : '');
+    this.#selector =
+      CHART_LABEL.join('=') + (release ? `,app.kubernetes.io/instance=${release}` : '');
   }
 
   daemonSet(): Promise<Found<V1DaemonSet>> {
@@ -35,7 +36,10 @@ export class Installed {
 
   async policy(): Promise<Found<Policy>> {
     const path = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies';
-    return read(await this.#theOne<V1ValidatingAdmissionPolicy>(path, isPolicyOnNodes), policyOfObject);
+    return read(
+      await this.#theOne<V1ValidatingAdmissionPolicy>(path, isPolicyOnNodes),
+      policyOfObject,
+    );
   }
 
   /** The DaemonSet says which namespace to look in, so that no right to the others is needed. */
@@ -44,7 +48,8 @@ export class Installed {
     const path = `/api/v1/${namespace ? `namespaces/${namespace}/` : ''}configmaps`;
     const found = await this.#theOne<V1ConfigMap>(
       path,
-      ({ data, metadata }) => data?.[CONFIG_KEY] !== undefined && !metadata?.annotations?.['helm.sh/hook'],
+      ({ data, metadata }) =>
+        data?.[CONFIG_KEY] !== undefined && !metadata?.annotations?.['helm.sh/hook'],
     );
     return read(found, async ({ data }) => {
       const config = await configOf(data?.[CONFIG_KEY] ?? '');

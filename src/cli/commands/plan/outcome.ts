@@ -28,7 +28,9 @@ export function outcomeOn(host: FleetHost, scenario: Scenario): Outcome {
   const { config, isConfigNew, objects, preview } = scenario;
   const node = new OwnedNode(host.view);
   const { states } = node.status;
-  const followsObjects = config ? Boolean(config.nfdObjects) : states.size === 0 || states.has(NFD_RULES);
+  const followsObjects = config
+    ? Boolean(config.nfdObjects)
+    : states.size === 0 || states.has(NFD_RULES);
 
   let prediction = NOTHING;
   if (config && isConfigNew)
@@ -36,7 +38,9 @@ export function outcomeOn(host: FleetHost, scenario: Scenario): Outcome {
   else if (preview && followsObjects) prediction = effectOfObjects(host, node, scenario, preview);
 
   const isOnHold = isPaused(node.entries);
-  const { changes, skipped, doubts } = host.report ? prediction : withNoReport(prediction, WHY_NO_REPORT[host.whyNoReport]);
+  const { changes, skipped, doubts } = host.report
+    ? prediction
+    : withNoReport(prediction, WHY_NO_REPORT[host.whyNoReport]);
   const deferred: Outcome['deferred'] = isOnHold ? [['paused', changes]] : [];
   if (preview && !followsObjects && host.report) {
     // The chart widens the policy when the setting is turned on.
@@ -58,7 +62,12 @@ function withNoReport({ changes, doubts }: Prediction, why: string): Prediction 
 }
 
 /** Plans with and without the files' objects, so that what has another cause cancels out. */
-function effectOfObjects(host: FleetHost, node: OwnedNode, scenario: Scenario, preview: Preview): Prediction {
+function effectOfObjects(
+  host: FleetHost,
+  node: OwnedNode,
+  scenario: Scenario,
+  preview: Preview,
+): Prediction {
   const known = scenario.config;
   const config = known
     ? { ...known, nfdObjects: known.nfdObjects ?? preview.nfdObjects }
@@ -69,16 +78,22 @@ function effectOfObjects(host: FleetHost, node: OwnedNode, scenario: Scenario, p
   if (next.changes.length + next.skipped.length + next.doubts.length === 0) return NOTHING;
   const now = at('now');
   const isProposed = ({ source }: { source: string }) => preview.names.has(source);
-  const isListing = ({ source, prefixes }: Doubt) => prefixes.length > 0 && scenario.objects?.readings(host.view.name, 'next').has(source);
+  const isListing = ({ source, prefixes }: Doubt) =>
+    prefixes.length > 0 && scenario.objects?.readings(host.view.name, 'next').has(source);
   const effect: Prediction = {
     changes: next.changes.filter(
-      (change) => isProposed(change) || !now.changes.some(({ id, to }) => id === change.id && to === change.to),
+      (change) =>
+        isProposed(change) ||
+        !now.changes.some(({ id, to }) => id === change.id && to === change.to),
     ),
     skipped: next.skipped.filter(
       (entry) => isProposed(entry) || !now.skipped.some((old) => isSameSkip(old, entry)),
     ),
     doubts: next.doubts.filter(
-      (doubt) => isProposed(doubt) || isListing(doubt) || !now.doubts.some((old) => isDeepStrictEqual(old, doubt)),
+      (doubt) =>
+        isProposed(doubt) ||
+        isListing(doubt) ||
+        !now.doubts.some((old) => isDeepStrictEqual(old, doubt)),
     ),
   };
   return known ? effect : withoutGuesses(effect, next.plan, node);

@@ -45,11 +45,13 @@ export class Site {
   }
 
   get after(): Candidate {
-    return (this.#after ??= this.changes.length > 0 ? afterChanges(this.before, this.changes) : this.before);
+    return (this.#after ??=
+      this.changes.length > 0 ? afterChanges(this.before, this.changes) : this.before);
   }
 
   get worst(): Candidate {
-    return (this.#worst ??= this.risks.length > 0 ? afterChanges(this.after, this.risks) : this.after);
+    return (this.#worst ??=
+      this.risks.length > 0 ? afterChanges(this.after, this.risks) : this.after);
   }
 }
 
@@ -89,16 +91,23 @@ export class Sites {
       else if (could && !can) {
         shift.loses.push(name);
         for (const lack of lacking ?? []) lacks.add(describeLack(lack));
-      } else if (can && site.risks.length > 0 && !canRun(needs, site.worst)) shift.mayLose.push(name);
+      } else if (can && site.risks.length > 0 && !canRun(needs, site.worst))
+        shift.mayLose.push(name);
     }
     const { loses, mayLose, gains } = shift;
-    return loses.length + mayLose.length + gains.length > 0 ? { ...shift, lacks: [...lacks].toSorted() } : undefined;
+    return loses.length + mayLose.length + gains.length > 0
+      ? { ...shift, lacks: [...lacks].toSorted() }
+      : undefined;
   }
 }
 
 function bearsOnPods({ id }: Edit): boolean {
   const { kind, key } = splitId(id);
-  return kind === 'label' || kind === 'resource' || (kind === 'taint' && !key.endsWith(':PreferNoSchedule'));
+  return (
+    kind === 'label' ||
+    kind === 'resource' ||
+    (kind === 'taint' && !key.endsWith(':PreferNoSchedule'))
+  );
 }
 
 function idsIn({ required, alternatives, resources }: Needs): string[] {

@@ -7,7 +7,11 @@ const LIST_OF_DOMAINS = /(\["\.[^\]]*\])\.exists\(d,/;
 
 /** The chart has other policies, for Events and for reports. */
 export function isPolicyOnNodes({ spec }: V1ValidatingAdmissionPolicy): boolean {
-  return spec?.matchConstraints?.resourceRules?.some(({ resources }) => resources?.includes('nodes/status')) ?? false;
+  return (
+    spec?.matchConstraints?.resourceRules?.some(({ resources }) =>
+      resources?.includes('nodes/status'),
+    ) ?? false
+  );
 }
 
 /** Throws if it is not in the form that this version's chart gives it. */

@@ -1,5 +1,11 @@
 // The policy that the chart would render. It follows templates/_keys.tpl and admission-policy.yaml.
-import { BETA_KEYS, DOMAIN, GATE_CONDITION, NFD_DOMAIN, STARTUP_TAINT } from '../../../model/keys.js';
+import {
+  BETA_KEYS,
+  DOMAIN,
+  GATE_CONDITION,
+  NFD_DOMAIN,
+  STARTUP_TAINT,
+} from '../../../model/keys.js';
 import type { HelmValues, ValuesRule } from './helm-values.js';
 import type { Policy } from './policy.js';
 
@@ -11,9 +17,16 @@ export function policyOfValues(
   wasAllowed: (taint: string) => boolean,
 ): Policy | undefined {
   // A null takes the chart's default away.
-  if (admissionPolicy === null || admissionPolicy?.enabled === null || admissionPolicy?.enabled === false)
+  if (
+    admissionPolicy === null ||
+    admissionPolicy?.enabled === null ||
+    admissionPolicy?.enabled === false
+  )
     return undefined;
-  const [extraKeys, extraDomains] = [admissionPolicy?.extraKeys ?? [], admissionPolicy?.extraDomains ?? []];
+  const [extraKeys, extraDomains] = [
+    admissionPolicy?.extraKeys ?? [],
+    admissionPolicy?.extraDomains ?? [],
+  ];
   const { allowRestricted = [], nodeClass, pools = [], nfd = {}, liftTaint = false } = config ?? {};
   const parts = [config ?? {}, ...pools];
   const rules = parts.flatMap((part) => part.rules ?? []);
@@ -37,11 +50,14 @@ export function policyOfValues(
     named: {
       label: new Set(labels.filter((key) => !BETA_KEYS.has(key))),
       annotation: new Set([...extraKeys, ...keysIn('annotations', rules)]),
-      resource: new Set([...extraKeys, ...keysIn('resources', rules)].filter((key) => key.includes('/'))),
+      resource: new Set(
+        [...extraKeys, ...keysIn('resources', rules)].filter((key) => key.includes('/')),
+      ),
       condition: new Set([GATE_CONDITION, ...conditions]),
       taint: new Set(hasTaints ? [...taints, ...extraKeys] : []),
     },
-    domains: nfd.labels || nfd.objects ? [...domains, NFD_DOMAIN, 'profile.node.kubernetes.io'] : domains,
+    domains:
+      nfd.labels || nfd.objects ? [...domains, NFD_DOMAIN, 'profile.node.kubernetes.io'] : domains,
     taintDomains: hasTaints ? [...domains, ...(nfd.taints ? [NFD_DOMAIN] : [])] : [],
     isOpen: Boolean(nfd.objects),
     mayLift: (key) => (key === STARTUP_TAINT ? liftTaint : wasAllowed(key)),

@@ -51,7 +51,10 @@ export function refuses(policy: Policy, node: NodeState, { id, to }: Pick<Change
 }
 
 function wasCleared({ managers }: NodeState): boolean {
-  return [...managers.values()].some((names) => names.includes(PLACEHOLDER_MANAGER)) || managers.size === 0;
+  return (
+    [...managers.values()].some((names) => names.includes(PLACEHOLDER_MANAGER)) ||
+    managers.size === 0
+  );
 }
 
 function isInAny(key: string, domains: readonly string[]): boolean {

@@ -34,8 +34,13 @@ export function predict(
   for (const { probe } of probesToRead(config, facts)) {
     const { name } = probe;
     const reading = reported?.get(name) ?? NO_REPORT;
-    const cause = outdated.get(name) ?? (name === 'cloud' && asksCloud && reading.state === 'disabled' && 'cloud');
-    facts.set(name, cause ? { state: 'unavailable', error: `the value ${cause} changes what it finds` } : reading);
+    const cause =
+      outdated.get(name) ??
+      (name === 'cloud' && asksCloud && reading.state === 'disabled' && 'cloud');
+    facts.set(
+      name,
+      cause ? { state: 'unavailable', error: `the value ${cause} changes what it finds` } : reading,
+    );
   }
   const plan = evaluate(facts, config, view, {
     isRefused: policy && ((change) => refuses(policy, view, change)),
@@ -60,7 +65,9 @@ export function predict(
 
 /** A condition that keeps its status is no change, whatever becomes of its message. */
 function isVisible({ id, from, to }: Change): boolean {
-  return from === undefined || to === undefined || describeValue(id, from) !== describeValue(id, to);
+  return (
+    from === undefined || to === undefined || describeValue(id, from) !== describeValue(id, to)
+  );
 }
 
 /** What the host's own sources already skip is for `status` to tell. */

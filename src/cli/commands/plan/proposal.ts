@@ -81,7 +81,8 @@ export async function readProposal(names: readonly string[]): Promise<Proposal> 
 async function readFiles(names: readonly string[]): Promise<File[]> {
   // Standard input can be read only once.
   const texts = new Map<string, string>();
-  const read = (name: string) => texts.get(name) ?? texts.set(name, readManifestText(name)).get(name) ?? '';
+  const read = (name: string) =>
+    texts.get(name) ?? texts.set(name, readManifestText(name)).get(name) ?? '';
   const reports = await Promise.all(names.map((name) => reportOn(name, read)));
   const files = reports.map((report) => ({ ...report, text: texts.get(report.file) ?? '' }));
   if (!files.some(({ kind }) => kind === 'values')) return files;
@@ -99,7 +100,9 @@ async function readValues(files: readonly File[]) {
   const values = merged as HelmValues;
   const isOneDocument = files.length === 1 && files.flatMap(documentsOf).length === 1;
   if (!isOneDocument) {
-    const report = await reportOn('the merged values', () => JSON.stringify({ config: {}, ...values }));
+    const report = await reportOn('the merged values', () =>
+      JSON.stringify({ config: {}, ...values }),
+    );
     const problems = report.problems.map(({ severity, message }) => ({ severity, message }));
     if (!report.sound)
       requireSound(files.every(({ sound }) => sound) ? [{ ...report, problems }] : files);

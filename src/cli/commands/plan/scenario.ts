@@ -48,8 +48,12 @@ export async function scenarioOf(
   const hasObjects = proposal.nfdObjects.length > 0;
   const objects = hasObjects || config?.nfdObjects ? await listObjects(fleet, proposal) : undefined;
 
-  const gaps = policy.whyUnknown ? [`which keys the admission policy would refuse: ${policy.whyUnknown}`] : [];
-  const notes = (objects?.missingCrds ?? []).map((error) => `The agents would remove nothing that NFD's objects could give, as they ${error}.`);
+  const gaps = policy.whyUnknown
+    ? [`which keys the admission policy would refuse: ${policy.whyUnknown}`]
+    : [];
+  const notes = (objects?.missingCrds ?? []).map(
+    (error) => `The agents would remove nothing that NFD's objects could give, as they ${error}.`,
+  );
   if (!config)
     notes.push(
       `The config in force is not known (${found.whyUnknown ?? 'the cluster has no ConfigMap of the chart'}), so this shows only what the objects change. --config names it.`,
@@ -78,7 +82,10 @@ async function configFor(
   return value.isEmpty ? { whyUnknown: `${file} is empty` } : { value };
 }
 
-async function policyFor({ values, policy }: Proposal, installed: Installed): Promise<Found<Policy>> {
+async function policyFor(
+  { values, policy }: Proposal,
+  installed: Installed,
+): Promise<Found<Policy>> {
   if (policy) return read({ value: policy }, policyOfObject);
   const found = await installed.policy();
   if (!values) return found;

@@ -26,7 +26,12 @@ export class Tally {
   readonly #groups = new Grouping<{ changes: EntryChange[] }>();
   readonly #deferred = new Grouping<{ reason: Delay; changes: EntryChange[] }>();
   readonly #skipped = new Grouping<Key & { reason: SkipReason; source: string; message: string }>();
-  readonly #unknown = new Grouping<{ source: string; why: string; keys: Key[]; prefixes: string[] }>();
+  readonly #unknown = new Grouping<{
+    source: string;
+    why: string;
+    keys: Key[];
+    prefixes: string[];
+  }>();
   #count = 0;
   #unknownCount = 0;
 
@@ -37,7 +42,8 @@ export class Tally {
       this.changed.push(name);
       this.#groups.add(name, { changes: shown(changes) });
     } else if (doubts.length + deferred.length === 0) this.unchanged.push(name);
-    for (const [reason, waiting] of deferred) this.#deferred.add(name, { reason, changes: shown(waiting) });
+    for (const [reason, waiting] of deferred)
+      this.#deferred.add(name, { reason, changes: shown(waiting) });
     for (const entry of skipped) {
       const { reason, source, message } = entry;
       this.#skipped.add(name, { ...splitId(idOfSkipped(entry)), reason, source, message });

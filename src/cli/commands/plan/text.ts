@@ -25,13 +25,19 @@ export function describePlan(result: Result): (string | false)[] {
     ),
     firstOf(deferred, 'outcome', (shown) =>
       shown
-        .map(({ nodes, changes, reason }) => describeGroup(`would change ${UNTIL[reason]}`, nodes, changes))
+        .map(({ nodes, changes, reason }) =>
+          describeGroup(`would change ${UNTIL[reason]}`, nodes, changes),
+        )
         .join('\n'),
     ),
     firstOf(skipped, 'key', (shown) =>
       table(
         ['NOT WRITTEN', 'NODES', 'WHY'],
-        shown.map((entry) => [idOf(entry), abridged(entry.nodes), `${entry.reason}: ${entry.message}`]),
+        shown.map((entry) => [
+          idOf(entry),
+          abridged(entry.nodes),
+          `${entry.reason}: ${entry.message}`,
+        ]),
         () => ['yellow'],
       ),
     ),
@@ -39,7 +45,9 @@ export function describePlan(result: Result): (string | false)[] {
       table(
         ['UNKNOWN', 'NODES', 'WHY'],
         shown.map(({ source, why, keys, prefixes, nodes }) => [
-          source === 'report' ? 'everything' : abridged([...keys.map(idOf), ...prefixes.map((prefix) => `${prefix}*`)]),
+          source === 'report'
+            ? 'everything'
+            : abridged([...keys.map(idOf), ...prefixes.map((prefix) => `${prefix}*`)]),
           abridged(nodes),
           source === 'report' ? why : `${source}: ${why}`,
         ]),
@@ -49,14 +57,24 @@ export function describePlan(result: Result): (string | false)[] {
     firstOf(workloads, 'workload', (shown) =>
       table(
         ['WORKLOAD', 'NODES', 'EFFECT'],
-        shown.map((each) => [`${each.kind} ${each.name}`, `${each.before} -> ${each.after}`, effectOn(each)]),
+        shown.map((each) => [
+          `${each.kind} ${each.name}`,
+          `${each.before} -> ${each.after}`,
+          effectOn(each),
+        ]),
         ([, , effect = '']) => [effect.startsWith('loses') ? 'red' : undefined],
       ),
     ),
     firstOf(evictions, 'pod', (shown) =>
-      table(['EVICTED POD', 'NODE', 'WHY'], shown.map(({ pod, node, why }) => [pod, node, why]), () => ['red']),
+      table(
+        ['EVICTED POD', 'NODE', 'WHY'],
+        shown.map(({ pod, node, why }) => [pod, node, why]),
+        () => ['red'],
+      ),
     ),
-    [...gaps.map((gap) => `It is unknown ${gap}`), ...notes].map((line) => `${paint('yellow', line)}\n`).join(''),
+    [...gaps.map((gap) => `It is unknown ${gap}`), ...notes]
+      .map((line) => `${paint('yellow', line)}\n`)
+      .join(''),
     footer(summaryOf(result)),
   ];
 }
@@ -66,7 +84,10 @@ function firstOf<Item>(items: readonly Item[], noun: string, describe: (shown: I
   if (items.length === 0) return false;
   const shown = items.slice(0, isWide() ? undefined : MAX_ITEMS);
   const more = items.length - shown.length;
-  return describe(shown) + (more > 0 ? `... and ${counted(more, `more ${noun}`)}, which -o wide shows\n` : '');
+  return (
+    describe(shown) +
+    (more > 0 ? `... and ${counted(more, `more ${noun}`)}, which -o wide shows\n` : '')
+  );
 }
 
 function describeGroup(verb: string, nodes: readonly string[], changes: readonly EntryChange[]) {
@@ -74,8 +95,15 @@ function describeGroup(verb: string, nodes: readonly string[], changes: readonly
   const lines = changes.map((change) => {
     const { kind, from, to, source } = change;
     const [sign, colour] =
-      from === null ? (['+', 'green'] as const) : to === null ? (['-', 'red'] as const) : (['~', 'yellow'] as const);
-    const text = from !== null && to !== null ? `${entryText(change, from)} -> ${clipped(to) || '""'}` : entryText(change, to ?? from ?? '');
+      from === null
+        ? (['+', 'green'] as const)
+        : to === null
+          ? (['-', 'red'] as const)
+          : (['~', 'yellow'] as const);
+    const text =
+      from !== null && to !== null
+        ? `${entryText(change, from)} -> ${clipped(to) || '""'}`
+        : entryText(change, to ?? from ?? '');
     return `  ${paint(colour, `${sign} ${kind.padEnd(kindWidth)}  ${text}`)}  ${paint('dim', `(${source})`)}\n`;
   });
   return `${paint('bold', `${counted(nodes.length, 'Node')} ${verb}: ${abridged(nodes)}`)}\n${lines.join('')}`;
@@ -86,7 +114,9 @@ function entryText({ kind, key }: Key, value: string): string {
 }
 
 function clipped(value: string): string {
-  return isWide() || value.length <= MAX_VALUE_LENGTH ? value : `${value.slice(0, MAX_VALUE_LENGTH)}...`;
+  return isWide() || value.length <= MAX_VALUE_LENGTH
+    ? value
+    : `${value.slice(0, MAX_VALUE_LENGTH)}...`;
 }
 
 function idOf({ kind, key }: Key): string {
@@ -106,7 +136,9 @@ function effectOn({ loses, mayLose, gains, lacks }: Impact['workloads'][number])
 function summaryOf({ summary, workloads, evictions, gaps }: Result): string {
   const { nodes, changed, unchanged, unknown } = summary;
   const losing = workloads.filter(({ loses }) => loses.length > 0).length;
-  const atRisk = workloads.filter(({ loses, mayLose }) => loses.length === 0 && mayLose.length > 0).length;
+  const atRisk = workloads.filter(
+    ({ loses, mayLose }) => loses.length === 0 && mayLose.length > 0,
+  ).length;
   const ofNodes = [`${changed} would change`, `${unchanged} would not`];
   if (unknown > 0) ofNodes.push(`${unknown} ${unknown === 1 ? 'is' : 'are'} not fully known`);
   const harms = [
@@ -114,6 +146,7 @@ function summaryOf({ summary, workloads, evictions, gaps }: Result): string {
     atRisk > 0 && `${counted(atRisk, 'workload')} may lose Nodes.`,
     evictions.length > 0 && `${counted(evictions.length, 'pod')} would be evicted.`,
   ].filter(Boolean);
-  const allClear = gaps.length > 0 ? 'No workload is known to lose a Node.' : 'No workload would lose a Node.';
+  const allClear =
+    gaps.length > 0 ? 'No workload is known to lose a Node.' : 'No workload would lose a Node.';
   return `Of ${counted(nodes, 'Node')}, ${ofNodes.join(', ')}. ${harms.join(' ') || allClear}`;
 }
