@@ -3,17 +3,15 @@ import type { Config } from '../../../config/config.js';
 import type { FleetHost } from '../../../kube/fleet-hosts.js';
 import { describeValue, type Change } from '../../../model/entries.js';
 import { idOfSkipped, type Skipped } from '../../../model/skipped.js';
-import type { Source } from '../../../model/source.js';
 import { evaluate, type Plan } from '../../../plan/evaluate.js';
 import type { OwnedNode } from '../../../plan/ownership.js';
-import { probesToRead } from '../../../plan/probing.js';
-import type { HostFacts, Reading } from '../../../probes/reading.js';
-import { factsOfReport } from '../../../report/format.js';
+import { configInPools } from '../../../plan/probing.js';
+import type { HostFacts } from '../../../probes/reading.js';
 import { doubtsIn, type Doubt } from './doubts.js';
+import { ExpectedFacts, type PodChanges } from './expected-facts.js';
 import { refuses } from './policy.js';
 import type { Scenario } from './scenario.js';
 
-const NO_REPORT: Reading = { state: 'unavailable', error: 'there is no report' };
 const REFUSED = 'the admission policy does not allow it';
 
 export interface Prediction {
@@ -27,31 +25,20 @@ export function predict(
   node: OwnedNode,
   config: Config,
   objects: HostFacts | undefined,
-  { policy, outdated, asksCloud }: Pick<Scenario, 'policy' | 'outdated' | 'asksCloud'>,
+  { policy, ...pod }: PodChanges & Pick<Scenario, 'policy'>,
 ): Prediction & { plan: Plan } {
-  const reported = report && factsOfReport(report);
-  const facts = new Map(config.nfdObjects && objects);
-  for (const { probe } of probesToRead(config, facts)) {
-    const { name } = probe;
-    const reading = reported?.get(name) ?? NO_REPORT;
-    const cause =
-      outdated.get(name) ??
-      (name === 'cloud' && asksCloud && reading.state === 'disabled' && 'cloud');
-    facts.set(
-      name,
-      cause ? { state: 'unavailable', error: `the value ${cause} changes what it finds` } : reading,
-    );
-  }
-  const plan = evaluate(facts, config, view, {
-    isRefused: policy && ((change) => refuses(policy, view, change)),
-  });
+  const expected = new ExpectedFacts(report, node.status, pod);
+  const listed: HostFacts = (config.nfdObjects && objects) ?? new Map();
+  const planWithout = (off: readonly string[]) =>
+    evaluate(expected.under(config, listed, off), config, view, {
+      isRefused: policy && ((change) => refuses(policy, view, change)),
+    });
+  let plan = planWithout(config.disabledProbes);
+  // Which probes a Node's pools turn off is known only from a plan.
+  if (plan.pools.some(({ pool, isIn }) => isIn !== false && pool.disabledProbes.length > 0))
+    plan = planWithout(configInPools(config, listed, plan.pools).disabledProbes);
 
-  // The report and the Node's status each say what the agent found. The status also knows of facts that did not fit.
-  const isAsOnHost = ({ name, state, error }: Source) =>
-    error === reported?.get(name)?.error &&
-    String(report?.spec.sources[name]).startsWith(state) &&
-    (node.status.states.get(name) ?? state) === state;
-  const doubts = doubtsIn(plan, node, isAsOnHost);
+  const doubts = doubtsIn(plan, node, (source) => expected.isAsOnHost(source));
   const unknown = new Set(doubts.flatMap(({ ids }) => ids));
   return {
     plan,
