@@ -16,11 +16,12 @@ import { helmValues } from '../helpers/random-configs.js';
 
 const { test, setUp } = chartTests();
 
+const sorted = (keys) => [...new Set(keys)].toSorted();
 const comparable = (policy) => ({
-  named: policy.named,
+  named: Object.entries<any>(policy.named).map(([kind, keys]) => [kind, sorted(keys)]),
   isOpen: policy.isOpen,
-  domains: new Set(policy.domains),
-  taintDomains: new Set(policy.taintDomains),
+  domains: sorted(policy.domains),
+  taintDomains: sorted(policy.taintDomains),
   lifts: policy.mayLift('hostcaps.dev/not-ready'),
 });
 
