@@ -1,10 +1,7 @@
 // plan's model of the admission policy, against the chart's templates and the real server.
 import fc from 'fast-check';
 import { loadAll } from 'js-yaml';
-import {
-  isPolicyOnNodes,
-  policyOfObject,
-} from '../../src/cli/commands/plan/policy-of-object.js';
+import { isPolicyOnNodes, policyOfObject } from '../../src/cli/commands/plan/policy-of-object.js';
 import { policyOfValues } from '../../src/cli/commands/plan/policy-of-values.js';
 import { refuses } from '../../src/cli/commands/plan/policy.js';
 import { toNodeView } from '../../src/kube/node-view.js';
@@ -73,14 +70,21 @@ const RULE = {
 
 for (const [name, values] of Object.entries<any>({
   'the defaults': {},
-  'named keys and domains': { config: { rules: [RULE] }, admissionPolicy: { extraDomains: ['vendor.io'] } },
+  'named keys and domains': {
+    config: { rules: [RULE] },
+    admissionPolicy: { extraDomains: ['vendor.io'] },
+  },
   "NFD's objects": { config: { nfd: { objects: true, taints: true } } },
 })) {
   test(`with ${name}, it refuses what the server does`, async (t) => {
     const policy = policyOfValues(values, () => false);
     const { node, pod } = await setUp(t, values);
     await node.create({ a: 'b' }, { capacity: { pods: '1' }, allocatable: { pods: '1' } });
-    const isRefused = (request) => request.then(() => false, (error) => error.status === 403 || Promise.reject(error));
+    const isRefused = (request) =>
+      request.then(
+        () => false,
+        (error) => error.status === 403 || Promise.reject(error),
+      );
     const applyAs = (client, parts, query = '') =>
       client.apply(`${node.path}/status?fieldManager=hostcaps&force=true${query}`, {
         apiVersion: 'v1',
@@ -97,7 +101,9 @@ for (const [name, values] of Object.entries<any>({
 
     for (const [kind, partsOf] of Object.entries(FIELDS)) {
       // No resource can have a name in Kubernetes's domains.
-      for (const key of KEYS.filter((each) => kind !== 'resource' || !each.includes('kubernetes.io'))) {
+      for (const key of KEYS.filter(
+        (each) => kind !== 'resource' || !each.includes('kubernetes.io'),
+      )) {
         const id = entryId(kind as any, key);
         const dryRun = (map) => () => applyAs(pod, partsOf(map), '&dryRun=All');
         await check(id, '1', dryRun({ [key]: '1' }));
@@ -110,7 +116,8 @@ for (const [name, values] of Object.entries<any>({
     }
     for (const key of KEYS.filter((each) => !/^(nfd|topology)/.test(each))) {
       const taint = { key, effect: 'NoSchedule' };
-      const set = (taints) => () => pod.merge(`${node.path}?fieldManager=hostcaps&dryRun=All`, { spec: { taints } });
+      const set = (taints) => () =>
+        pod.merge(`${node.path}?fieldManager=hostcaps&dryRun=All`, { spec: { taints } });
       await node.setTaints([]);
       await check(`taint:${key}:NoSchedule`, '', set([taint]));
       await node.setTaints([taint]);

@@ -23,9 +23,19 @@ function hostsOf(t) {
     : [
         {},
         server,
-        { ...server, 'etc/os-release': 'ID=debian', 'etc/hostcaps/features.d/rack': 'example.com/b=file' },
-        { ...blockDevice('sda', '0000:00:17.0'), 'etc/containerd/config.toml': containerdConfig('kata') },
-        { 'proc/sys/kernel/arch': 'aarch64', ...cpuFiles({ cores: 4, block: armBlock('0x41', '0xd0c') }) },
+        {
+          ...server,
+          'etc/os-release': 'ID=debian',
+          'etc/hostcaps/features.d/rack': 'example.com/b=file',
+        },
+        {
+          ...blockDevice('sda', '0000:00:17.0'),
+          'etc/containerd/config.toml': containerdConfig('kata'),
+        },
+        {
+          'proc/sys/kernel/arch': 'aarch64',
+          ...cpuFiles({ cores: 4, block: armBlock('0x41', '0xd0c') }),
+        },
         { 'proc/meminfo': 'MemTotal: 65000000 kB\n' },
       ].map((files) => createHostTree(t, files));
   for (const host of hosts) host.write({ 'proc/cmdline': 'ro quiet\n' });
@@ -35,7 +45,8 @@ function hostsOf(t) {
 async function makeUnlike(agents) {
   for (const [index, { node }] of agents.entries()) {
     await node.label({ pool: index % 2 ? 'a' : 'b', [THEIRS]: index % 3 ? null : 'set' });
-    if (index % 4 === 1) await node.setTaints([{ key: 'hostcaps.dev/not-ready', effect: 'NoSchedule' }]);
+    if (index % 4 === 1)
+      await node.setTaints([{ key: 'hostcaps.dev/not-ready', effect: 'NoSchedule' }]);
   }
   await agents[2].node.patchMetadata({ annotations: { 'hostcaps.dev/ignore': IGNORED } });
 }
@@ -43,7 +54,9 @@ async function makeUnlike(agents) {
 /** The agent's own sources that cannot tell are no concern of the plan's, so most of it is known. */
 function compare(t, plan, { name, changes, skipped }, context) {
   const doubts = plan.unknown.filter(({ nodes }) => nodes.includes(name));
-  const ids = new Set(doubts.flatMap(({ keys }) => keys.map(({ kind, key }) => entryId(kind, key))));
+  const ids = new Set(
+    doubts.flatMap(({ keys }) => keys.map(({ kind, key }) => entryId(kind, key))),
+  );
   const prefixes = doubts.flatMap((doubt) => doubt.prefixes);
   const predicted = changesOn(name, plan.groups);
   const isKnown = (id) =>
@@ -52,9 +65,19 @@ function compare(t, plan, { name, changes, skipped }, context) {
   t.deepEqual(predicted, Object.fromEntries(known), `${name}: ${context}`);
 
   const refusedIn = (entries) =>
-    entries.filter(({ reason }) => reason === 'refused').map(idOfSkipped).filter(isKnown).toSorted();
+    entries
+      .filter(({ reason }) => reason === 'refused')
+      .map(idOfSkipped)
+      .filter(isKnown)
+      .toSorted();
   const refused = refusedIn(plan.skipped.filter(({ nodes }) => nodes.includes(name)));
-  return { known: known.length, unknown: Object.keys(changes).length - known.length, doubts: ids.size, refused, wasRefused: refusedIn(skipped) };
+  return {
+    known: known.length,
+    unknown: Object.keys(changes).length - known.length,
+    doubts: ids.size,
+    refused,
+    wasRefused: refusedIn(skipped),
+  };
 }
 
 chart.test('plan predicts what the agents then write', async (t) => {
@@ -64,14 +87,20 @@ chart.test('plan predicts what the agents then write', async (t) => {
   const fleet = await chartFleet(t, chart, hostsOf(t));
   await makeUnlike(fleet.agents);
   const apply = (object) =>
-    api.apply(`${collectionOf(object)}/${object.metadata.name}?fieldManager=test&force=true`, object);
+    api.apply(
+      `${collectionOf(object)}/${object.metadata.name}?fieldManager=test&force=true`,
+      object,
+    );
   const card = { features: { flags: { 'vendor.card': { elements: { present: {} } } } } };
   await apply(featureObject('card', fleet.agents[1].node.name, card));
   await fleet.upgrade({});
   let config = await fleet.configInForce();
   await fleet.runAgents(config);
 
-  const sample = (arbitrary) => fc.sample(arbitrary, { seed: SEED, numRuns: ROUNDS, unbiased: true }).map((each) => JSON.parse(JSON.stringify(each)));
+  const sample = (arbitrary) =>
+    fc
+      .sample(arbitrary, { seed: SEED, numRuns: ROUNDS, unbiased: true })
+      .map((each) => JSON.parse(JSON.stringify(each)));
   const [allValues, allConfigs, allObjects] = [helmValues, configs, ruleObjects].map(sample);
   const totals = { known: 0, unknown: 0, doubts: 0, refused: 0 };
   let followsObjects = false;
@@ -96,7 +125,8 @@ chart.test('plan predicts what the agents then write', async (t) => {
       const { refused, wasRefused, ...counts } = compare(t, plan, result, context);
       // For objects, the plan leaves out what was refused before.
       if (kind !== 'objects') t.deepEqual(refused, wasRefused, `${result.name}: ${context}`);
-      for (const [name, count] of Object.entries({ ...counts, refused: refused.length })) totals[name] += count;
+      for (const [name, count] of Object.entries({ ...counts, refused: refused.length }))
+        totals[name] += count;
     }
   }
 

@@ -44,7 +44,13 @@ async function createPodOf(t, cluster, workload, name, spec) {
 
 test('the values in force change nothing, and nothing is written', async (t) => {
   const { cluster, text } = await setUp(t);
-  const writes = () => cluster.audit().filter(({ verb, objectRef }) => !['get', 'list', 'watch'].includes(verb) && objectRef?.resource !== 'leases').length;
+  const writes = () =>
+    cluster
+      .audit()
+      .filter(
+        ({ verb, objectRef }) =>
+          !['get', 'list', 'watch'].includes(verb) && objectRef?.resource !== 'leases',
+      ).length;
   const before = writes();
   const { code, stdout } = await text([IN_FORCE], '--fail-on', 'unknown');
   t.is(stdout, 'Of 2 Nodes, 0 would change, 2 would not. No workload would lose a Node.\n');
@@ -55,14 +61,32 @@ test('the values in force change nothing, and nothing is written', async (t) => 
 test('it shows the changes, the workloads that they hit and the pods that would be evicted', async (t) => {
   const { cluster, gpu, plain, text } = await setUp(t);
   const nodeSelector = { [TIER]: 'fast' };
-  const daemon = await createWorkload(t, cluster, 'daemonsets', 'driver', { nodeSelector, ...TOLERANT });
-  await createPodOf(t, cluster, daemon, 'driver-a', { nodeName: gpu.name, nodeSelector, ...TOLERANT });
+  const daemon = await createWorkload(t, cluster, 'daemonsets', 'driver', {
+    nodeSelector,
+    ...TOLERANT,
+  });
+  await createPodOf(t, cluster, daemon, 'driver-a', {
+    nodeName: gpu.name,
+    nodeSelector,
+    ...TOLERANT,
+  });
   await createWorkload(t, cluster, 'deployments', 'web');
-  await createWorkload(t, cluster, 'deployments', 'slots', TOLERANT, { resources: { limits: { 'example.com/slots': '2' } } });
+  await createWorkload(t, cluster, 'deployments', 'slots', TOLERANT, {
+    resources: { limits: { 'example.com/slots': '2' } },
+  });
   await createPod(t, cluster, { name: 'shell' }, { nodeName: plain.name });
   const rules = [
-    { name: 'gpu', when: HAS_GPU, labelsFrom: '{"vendor.io/" + os.id: "yes"}', resources: { 'example.com/slots': 'gpu.devices.size()' } },
-    { name: 'drain', when: `!(${HAS_GPU})`, taints: [{ key: 'example.com/old', effect: 'NoExecute' }] },
+    {
+      name: 'gpu',
+      when: HAS_GPU,
+      labelsFrom: '{"vendor.io/" + os.id: "yes"}',
+      resources: { 'example.com/slots': 'gpu.devices.size()' },
+    },
+    {
+      name: 'drain',
+      when: `!(${HAS_GPU})`,
+      taints: [{ key: 'example.com/old', effect: 'NoExecute' }],
+    },
   ];
   const { code, stdout } = await text([{ config: { rules, labels: { 'karpenter.sh/x': 'a' } } }]);
   t.is(
@@ -97,9 +121,16 @@ Of 2 Nodes, 2 would change, 0 would not. 3 workloads would lose Nodes. 2 pods wo
 test('a workload loses a cordoned Node too, and one that it selects through a RuntimeClass', async (t) => {
   const { cluster, gpu, plan } = await setUp(t);
   await cluster.api.merge(gpu.path, { spec: { unschedulable: true } });
-  await createRuntimeClass(t, cluster, 'fast', { handler: 'a', scheduling: { nodeSelector: { [TIER]: 'fast' } } });
+  await createRuntimeClass(t, cluster, 'fast', {
+    handler: 'a',
+    scheduling: { nodeSelector: { [TIER]: 'fast' } },
+  });
   await createWorkload(t, cluster, 'deployments', 'web', { runtimeClassName: 'fast' });
-  t.like(await plan([{ config: {} }]), { code: 1, workloads: [{ name: 'default/web', loses: [gpu.name] }], evictions: [] });
+  t.like(await plan([{ config: {} }]), {
+    code: 1,
+    workloads: [{ name: 'default/web', loses: [gpu.name] }],
+    evictions: [],
+  });
 });
 
 test('values files merge as in Helm, and each form of a config gives the same plan', async (t) => {
@@ -107,7 +138,10 @@ test('values files merge as in Helm, and each form of a config gives the same pl
   const base = 'config:\n  labels: {example.com/a: "1", example.com/b: "1"}\n  rules: []';
   const overlay = { config: { labels: { 'example.com/b': true }, ...IN_FORCE.config } };
   const merged = await plan([base, '', overlay]);
-  t.deepEqual(changesOn(plain.name, merged.groups), { 'example.com/a': '1', 'example.com/b': 'true' });
+  t.deepEqual(changesOn(plain.name, merged.groups), {
+    'example.com/a': '1',
+    'example.com/b': 'true',
+  });
   t.is(merged.groups.length, 1);
   const config = { ...overlay.config, labels: { 'example.com/a': '1', 'example.com/b': 'true' } };
   t.deepEqual(await plan([renderChart({ config })]), merged);
@@ -117,7 +151,10 @@ test('values files merge as in Helm, and each form of a config gives the same pl
   for (const content of [config, configMap]) {
     const { groups, skipped } = await plan([content]);
     t.deepEqual(groups, []);
-    t.like(skipped, [{ key: 'example.com/a', reason: 'refused' }, { key: 'example.com/b', reason: 'refused' }]);
+    t.like(skipped, [
+      { key: 'example.com/a', reason: 'refused' },
+      { key: 'example.com/b', reason: 'refused' },
+    ]);
   }
 });
 
@@ -126,7 +163,9 @@ test('what a report lacks is unknown, and fails the plan if a workload depends o
   const values = { config: { rules: [tierRule('sysctl["vm.swappiness"] == "0"')] } };
   const result = await plan([values]);
   t.like(result, { code: 0, groups: [], unchanged: [], summary: { unknown: 2, unchanged: 0 } });
-  t.like(result.unknown, [{ source: 'rule:tier', keys: [{ key: TIER }], nodes: [gpu.name, plain.name].toSorted() }]);
+  t.like(result.unknown, [
+    { source: 'rule:tier', keys: [{ key: TIER }], nodes: [gpu.name, plain.name].toSorted() },
+  ]);
   t.is((await plan([values], '--fail-on', 'unknown')).code, 1);
 
   await createWorkload(t, cluster, 'deployments', 'web', { nodeSelector: { [TIER]: 'fast' } });
@@ -146,12 +185,15 @@ test('a Node with no report is unknown, and a paused one waits', async (t) => {
   t.like(result, { code: 0, summary: { nodes: 3, changed: 0, unchanged: 1, unknown: 1 } });
   t.deepEqual(result.unchanged, [plain.name]);
   t.like(result.unknown, [{ why: 'it has no report', nodes: ['bare'] }]);
-  t.like(result.deferred, [{ reason: 'paused', nodes: [gpu.name], changes: [{ key: TIER, to: null }] }]);
+  t.like(result.deferred, [
+    { reason: 'paused', nodes: [gpu.name], changes: [{ key: TIER, to: null }] },
+  ]);
 });
 
 test('a probe or a cloud that the values turn on is unknown', async (t) => {
   const { plan } = await setUp(t, { config: { probes: { disable: ['pci'] } } });
-  const sources = async (values) => (await plan([values])).unknown.map(({ source }) => source).toSorted();
+  const sources = async (values) =>
+    (await plan([values])).unknown.map(({ source }) => source).toSorted();
   t.deepEqual(await sources({ config: {} }), ['gpu', 'hardware', 'pci']);
   t.deepEqual(await sources({ config: { probes: { disable: ['pci'] } }, cloud: 'aws' }), ['cloud']);
 });
@@ -171,7 +213,11 @@ test("NFD's objects are planned beside the cluster's, under the config in force"
   const common = { 'vendor.io/old': null, 'vendor.io/new': '1' };
   const check = ({ groups }) => {
     t.deepEqual(changesOn(gpu.name, groups), common);
-    t.deepEqual(changesOn(plain.name, groups), { ...common, [TIER]: 'slow', 'vendor.io/card': '1' });
+    t.deepEqual(changesOn(plain.name, groups), {
+      ...common,
+      [TIER]: 'slow',
+      'vendor.io/card': '1',
+    });
   };
   const known = await plan(files);
   check(known);
@@ -196,7 +242,12 @@ test('objects that the agents do not follow change nothing yet', async (t) => {
 test('a user who may read little is told so, and gets no all-clear', async (t) => {
   const { cluster, gpu } = await setUp(t);
   const kubeconfig = await kubeletKubeconfig(cluster, gpu.name);
-  const { code, stdout } = await runPlan(t, kubeconfig, [{ labels: { 'hostcaps.dev/a': '1' } }], gpu.name);
+  const { code, stdout } = await runPlan(
+    t,
+    kubeconfig,
+    [{ labels: { 'hostcaps.dev/a': '1' } }],
+    gpu.name,
+  );
   t.regex(stdout, /you may not list hostreports/);
   t.regex(stdout, /unknown which keys the admission policy would refuse/);
   t.regex(stdout, /unknown whether a Deployment would lose a Node/);

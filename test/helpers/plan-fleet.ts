@@ -52,6 +52,12 @@ export async function chartFleet(t, { helm, placePod, cluster }, hosts) {
   for (const host of hosts) {
     const agent = { host, ...(await placePod(t)) };
     await agent.node.create();
+    // As the chart's pods do, it tolerates every taint.
+    const podPath = `/api/v1/namespaces/kube-system/pods/${agent.node.name}`;
+    const { tolerations } = (await cluster().api.get(podPath)).spec;
+    await cluster().api.merge(podPath, {
+      spec: { tolerations: [{ operator: 'Exists' }, ...tolerations] },
+    });
     t.teardown(() => agent.node.delete());
     agents.push(agent);
   }
@@ -69,12 +75,17 @@ export async function chartFleet(t, { helm, placePod, cluster }, hosts) {
     async upgrade(values) {
       const key = `release.k8s.io/${releases++}`;
       const { extraKeys = [], ...rest } = values.admissionPolicy ?? {};
-      await helm.upgrade(t, { ...values, admissionPolicy: { ...rest, extraKeys: [...extraKeys, key] } });
+      await helm.upgrade(t, {
+        ...values,
+        admissionPolicy: { ...rest, extraKeys: [...extraKeys, key] },
+      });
       await eventually(async () => (await mayLabel(key)) && !(await mayLabel(`${key}-not`)));
     },
     /** The config as the agents' pods would have it. */
     async configInForce() {
-      const { data } = await cluster().api.get('/api/v1/namespaces/kube-system/configmaps/hostcaps');
+      const { data } = await cluster().api.get(
+        '/api/v1/namespaces/kube-system/configmaps/hostcaps',
+      );
       return data['config.yaml'];
     },
     /** Runs each agent once, and gives what it changed and which keys it was refused. */

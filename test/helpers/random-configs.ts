@@ -5,11 +5,19 @@ import { ruleObject } from './object-cluster.js';
 const oneOf = (...values) => fc.constantFrom(...values);
 const someOf = (values, maxLength) => fc.subarray(values, { maxLength });
 const seldom = (arbitrary) => fc.oneof(fc.constant(undefined), fc.constant(undefined), arbitrary);
-const mapOf = (keys, values, maxKeys = 2) => fc.dictionary(oneOf(...keys), values, { maxKeys, noNullPrototype: true });
+const mapOf = (keys, values, maxKeys = 2) =>
+  fc.dictionary(oneOf(...keys), values, { maxKeys, noNullPrototype: true });
 
 export const THEIRS = 'example.com/theirs';
 export const IGNORED = 'example.com/a';
-const KEYS = [IGNORED, 'example.com/b', 'other.org/c', 'sub.vendor.io/d', 'hostcaps.dev/mine', THEIRS];
+const KEYS = [
+  IGNORED,
+  'example.com/b',
+  'other.org/c',
+  'sub.vendor.io/d',
+  'hostcaps.dev/mine',
+  THEIRS,
+];
 const ODD_KEYS = ['karpenter.sh/x', 'hostcaps.dev/cpu.vendor', 'topology.kubernetes.io/zone'];
 const labels = mapOf([...KEYS, ...KEYS, ...ODD_KEYS], oneOf('one', 'two'), 3);
 
@@ -48,16 +56,22 @@ const rule = fc.record({
     oneOf('{"example.com/cores": string(cpu.cores)}', '{"sub.vendor.io/" + arch.name: os.id}'),
   ),
   annotations: seldom(mapOf(KEYS, oneOf('a note', 'another'))),
-  resources: seldom(mapOf(['example.com/slots', 'other.org/units'], oneOf('2', '1k', 'cpu.threads'))),
+  resources: seldom(
+    mapOf(['example.com/slots', 'other.org/units'], oneOf('2', '1k', 'cpu.threads')),
+  ),
   taints: seldom(taints),
   conditions: seldom(oneOf('Sound', 'example.com/Wired').map((type) => [{ type }])),
 });
 
-const named = (items, prefix) => items.map((item, index) => ({ name: `${prefix}${index}`, ...item }));
+const named = (items, prefix) =>
+  items.map((item, index) => ({ name: `${prefix}${index}`, ...item }));
 const rules = (minLength, maxLength) =>
   fc.array(rule, { minLength, maxLength }).map((items) => named(items, 'r'));
 const probes = someOf(['usb', 'pci', 'cpu', 'storage', 'numa'], 1).map((disable) => ({ disable }));
-const required = someOf(['hostcaps.dev/cpu.vendor=intel', 'example.com/b', 'hostcaps.dev/os.id'], 2);
+const required = someOf(
+  ['hostcaps.dev/cpu.vendor=intel', 'example.com/b', 'hostcaps.dev/os.id'],
+  2,
+);
 
 const pool = fc.record({
   selector: oneOf('pool=a', 'pool!=a', 'kubernetes.io/arch=amd64', 'example.com/b'),
@@ -67,15 +81,24 @@ const pool = fc.record({
   require: seldom(required),
 });
 
+const withOwnRuleNames = (each) => ({
+  ...each,
+  rules: each.rules.map((one) => ({ ...one, name: `${each.name}-${one.name}` })),
+});
+
 export const configs = fc.record({
   labels,
   rules: rules(1, 4),
-  pools: fc.array(pool, { maxLength: 2 }).map((items) => named(items, 'p')),
+  pools: fc.array(pool, { maxLength: 2 }).map((items) => named(items, 'p').map(withOwnRuleNames)),
   probes: seldom(probes),
   require: seldom(required),
   liftTaint: seldom(fc.constant(true)),
   allowRestricted: seldom(fc.constant(['karpenter.sh/x'])),
-  nfd: fc.record({ labels: oneOf(false, false, true), objects: fc.boolean(), taints: fc.boolean() }),
+  nfd: fc.record({
+    labels: oneOf(false, false, true),
+    objects: fc.boolean(),
+    taints: fc.boolean(),
+  }),
 });
 
 export const helmValues = fc.record({

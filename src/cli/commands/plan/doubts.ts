@@ -90,7 +90,9 @@ function doubtOf(source: Source, plan: Plan, node: OwnedNode): Doubt {
   // A probe's labels follow the host, whatever the config says.
   const isOfHost = (id: string) => {
     const giver = node.published.get(id) ?? source.name;
-    return (kind === 'probe' || kind === 'file') && [giver, storedParentOf(giver)].includes(source.name);
+    return (
+      (kind === 'probe' || kind === 'file') && [giver, storedParentOf(giver)].includes(source.name)
+    );
   };
   return {
     source: source.name,
