@@ -70,14 +70,13 @@ function verdicts({ stdout, stderr }, nodes) {
   });
 }
 
-test('it groups the Nodes by what they lack, and says why from their reports', async (t) => {
-  await installReportCrd((await setUp(t, { registered: false })).cluster);
+test('it groups the Nodes by what they lack, and says why', async (t) => {
   const withGpus = (count, more = {}) =>
-    join(t, 'train', { report: true, files: gpus(count), status: offering(count), ...more });
+    join(t, 'train', { files: gpus(count), status: offering(count), ...more });
   const nodes = [];
   for (const count of [8, 8, 8, 7]) nodes.push(await withGpus(count));
-  for (const _ of [1, 2]) nodes.push(await join(t, 'train', { report: true, files: gpus(0) }));
-  nodes.push(await withGpus(8, { agent: false, report: false }));
+  for (const _ of [1, 2]) nodes.push(await join(t, 'train', { files: gpus(0) }));
+  nodes.push(await withGpus(8, { agent: false }));
   const [{ cluster, why }, busy, cordoned] = nodes;
   await cluster.api.merge(cordoned.node.path, { spec: { unschedulable: true } });
   await createPod(t, cluster, { name: 'notebook' }, { nodeName: busy.name }, asking(2));
@@ -93,13 +92,13 @@ test('it groups the Nodes by what they lack, and says why from their reports', a
     `Deployment default/trainer could run on 1 of 7 Nodes.
 
 NODES   NAMES           LACKS                            WHY
-1       node-1          nothing
-1       node-2          8 nvidia.com/gpu                 other pods use 2 of its 8
-1       node-3          room for new pods                it is cordoned
-1       node-7          gpu.hostcaps.dev/nvidia-h100=8   unknown: no agent has reported on this Node
-2       node-5,node-6   gpu.hostcaps.dev/nvidia-h100=8   it has no GPU
+1       node-0          nothing
+1       node-1          8 nvidia.com/gpu                 other pods use 2 of its 8
+1       node-2          room for new pods                it is cordoned
+1       node-6          gpu.hostcaps.dev/nvidia-h100=8   unknown: no agent has reported on this Node
+2       node-4,node-5   gpu.hostcaps.dev/nvidia-h100=8   it has no GPU
                         8 nvidia.com/gpu                 it has no GPU
-1       node-4          gpu.hostcaps.dev/nvidia-h100=8   it has 7 GPUs (nvidia h100)
+1       node-3          gpu.hostcaps.dev/nvidia-h100=8   it has 7 GPUs (nvidia-h100)
                         8 nvidia.com/gpu                 it offers 7
 
 Not judged: CPU, memory, volumes, host ports, pod affinity, topology spread, quotas and the like.
@@ -151,6 +150,25 @@ test('it says why a key of ours is missing, and unknown where nothing can tell',
   );
   t.is(slip.code, 1);
   t.regex(slip.stdout, /could run on none of 6 Nodes[^]*Did you mean hostcaps.dev\/os.id\?/);
+});
+
+test("a Node's report adds what its labels cannot tell", async (t) => {
+  await installReportCrd((await setUp(t, { registered: false })).cluster);
+  const files = { ...gpus(2), ...pciDevice('0000:20:00.0', '0302 10de:20b2') };
+  const nodes = [
+    await join(t, 'reports', { files, report: true }),
+    await join(t, 'reports', { files }),
+  ];
+  const ask = async (nodeSelector) =>
+    verdicts(await nodes[0].whyOf(podOf('a', { nodeSelector }), '-o', 'json'), nodes);
+  t.deepEqual(await ask({ 'hostcaps.dev/gpu.model': 'h100' }), [
+    'hostcaps.dev/gpu.model=h100: it has 1 GPU (nvidia-a100) and 2 GPUs (nvidia-h100)',
+    'hostcaps.dev/gpu.model=h100: the source gpu did not give it',
+  ]);
+  t.regex((await ask({ 'cpu.hostcaps.dev/sse2': 'true' }))[0], /the CPU has this flag, but/);
+  t.regex((await ask({ 'cpu.hostcaps.dev/sve': 'true' }))[0], /the host does not have it/);
+  await nodes[0].node.label({ 'hostcaps.dev/os.id': null });
+  t.regex((await ask({ 'hostcaps.dev/os.id': 'ubuntu' }))[0], /its report gives ubuntu, but/);
 });
 
 test("it judges a RuntimeClass: that it exists, its handler, and admission's part", async (t) => {

@@ -7,6 +7,7 @@ import { OwnedNode } from '../../../plan/ownership.js';
 import { statusProblem, storedParentOf, type Status } from '../../../plan/status.js';
 import { keysOf } from '../../../probes/labels.js';
 import { PROBES } from '../../../probes/list.js';
+import type { Probe } from '../../../probes/probe.js';
 import type { CommandOptions } from '../../inputs/command.js';
 import { openFleet } from '../../inputs/open-fleet.js';
 import {
@@ -19,6 +20,7 @@ import {
 } from './explanation.js';
 
 const ASK_THE_HOST = 'run explain on the node to see why';
+const PROBE_KEYS = PROBES.map((probe) => [probe, keysOf(probe)] as const);
 
 export async function explainOnNode(key: string, options: CommandOptions): Promise<Explained> {
   const nodes = eachNode(openFleet(options), { names: options.nodeNames });
@@ -71,7 +73,7 @@ function whenOurs(id: string, node: OwnedNode): Verdict {
 
 /** The status does not say which keys a file or a rule could give, so any in trouble is named. */
 function whenMissing(id: string, status: Status): Verdict {
-  const owner = PROBES.find((probe) => covers(keysOf(probe), id))?.name;
+  const owner = probeOf(id)?.name;
   const state = owner === undefined ? undefined : status.states.get(owner);
   const mayGiveIt = (name: string) =>
     owner !== undefined && isOwnEntry(id) && state !== 'disabled'
@@ -100,6 +102,11 @@ function whenMissing(id: string, status: Status): Verdict {
   const detail =
     state === 'ok' ? `the source did not give it; ${ASK_THE_HOST}` : `the source is ${state}`;
   return { decision: 'absent', source: owner, detail };
+}
+
+/** The probe that speaks for an entry. */
+export function probeOf(id: string): Probe | undefined {
+  return PROBE_KEYS.find(([, keys]) => covers(keys, id))?.[0];
 }
 
 /** Rules and files that are sound are not listed. */

@@ -1,6 +1,7 @@
 import { compareText } from '../../../model/collections.js';
 import { splitId } from '../../../model/entries.js';
 import { nearest } from '../../../model/nearest.js';
+import type { Survey } from './survey.js';
 import type { Group, Tally } from './tally.js';
 
 const MAX_SLIP = 2;
@@ -21,21 +22,18 @@ export interface Answer {
   notJudged: string[];
 }
 
-export function answerOf(
-  tally: Tally,
-  context: { inFull: boolean; fleetIds: ReadonlySet<string>; mayListPods: boolean },
-): Answer {
+export function answerOf(tally: Tally, { fleetIds, mayListPods }: Survey, inFull: boolean): Answer {
   const { subject, needs } = tally;
   const { kind, namespace, name, spec, placedOn } = subject;
-  const groups = tally.groups(context);
+  const groups = tally.groups({ inFull });
   const notes = [
     placedOn && `It is on ${placedOn} now.`,
     needs.skipsScheduler &&
       `Its nodeName ties it to ${spec.nodeName}, past the scheduler and any NoSchedule taint.`,
-    ...tally.unheardOf().map((id) => describeUnheardOf(id, context.fleetIds)),
+    ...tally.unheardOf().map((id) => suggestionFor(id, fleetIds)),
   ];
   const unknowns = [
-    !context.mayListPods &&
+    !mayListPods &&
       needs.resources.size > 0 &&
       'You may not list pods in all namespaces, so what other pods use is not counted.',
     spec.runtimeClassName &&
@@ -58,9 +56,9 @@ export function answerOf(
   };
 }
 
-function describeUnheardOf(id: string, fleetIds: ReadonlySet<string>): string {
+function suggestionFor(id: string, fleetIds: ReadonlySet<string>): string | undefined {
   const { kind, key } = splitId(id);
   const alike = [...fleetIds].map(splitId).flatMap((each) => (each.kind === kind ? each.key : []));
   const meant = alike.find((each) => each.endsWith(`/${key}`)) ?? nearest(key, alike, MAX_SLIP);
-  return `None of these Nodes has the ${kind} ${key}.${meant ? ` Did you mean ${meant}?` : ''}`;
+  return meant && `None of these Nodes has ${key}. Did you mean ${meant}?`;
 }

@@ -28,7 +28,7 @@ export function readManifests(given: readonly string[], namespace: string): Mani
     }
   };
   for (const file of new Set(given.flatMap(filesIn))) {
-    const shown = file === '-' ? 'stdin' : file;
+    const shown = shownName(file);
     attempt(shown, () => {
       for (const [kind, object] of objectsOf(readDocuments(file))) {
         const name =
@@ -50,6 +50,10 @@ export function readManifests(given: readonly string[], namespace: string): Mani
     });
   }
   return found;
+}
+
+export function shownName(file: string): string {
+  return file === '-' ? 'stdin' : file;
 }
 
 /** As with kubectl, a folder stands for the manifests directly in it. */

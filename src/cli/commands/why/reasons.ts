@@ -1,7 +1,7 @@
 // Puts one lack of one Node into words.
 import type { V1Taint } from '@kubernetes/client-node';
 import { entryId, isOwnEntry } from '../../../model/entries.js';
-import { HANDLER_PREFIX, isOwnKey, STARTUP_TAINT } from '../../../model/keys.js';
+import { HANDLER_PREFIX, STARTUP_TAINT } from '../../../model/keys.js';
 import { idOfSkipped } from '../../../model/skipped.js';
 import { taintKey } from '../../../model/taints.js';
 import { isCordon, type Lack } from '../../../schedule/lacks.js';
@@ -10,8 +10,9 @@ import type { Requirement } from '../../../schedule/requirements.js';
 import { amountOf } from '../../../schedule/resources.js';
 import { describeLack } from '../../../schedule/wording.js';
 import { verdictOf } from '../explain/on-node.js';
+import { describeGpus, GPU_FAMILY, NO_GPU } from './gpus.js';
 import type { InspectedNode } from './inspected-node.js';
-import { describeGpus, NO_GPU, probeOf, whyMissing, whySilent } from './key-reasons.js';
+import { whyMissing } from './key-reasons.js';
 
 export interface Reason {
   kind: Lack['kind'];
@@ -77,12 +78,12 @@ function whyAbsent(id: string, plainly: string, node: InspectedNode): Why {
   const whyIfOurs = whyMissing(id, node);
   if (isOwnEntry(id) || node.owned.status.skipped.some((each) => idOfSkipped(each) === id))
     return { why: whyIfOurs ?? plainly };
-  return { why: plainly, missing: { id, whyIfOurs, isSilent: whySilent(node) !== undefined } };
+  return { why: plainly, missing: { id, whyIfOurs, isSilent: node.whySilent !== false } };
 }
 
 function describeValue(key: string, value: string, node: InspectedNode): string {
   const { decision, detail } = verdictOf(key, node.owned);
-  const isCount = key.startsWith('gpu.hostcaps.dev/') && decision === 'published';
+  const isCount = key.startsWith(GPU_FAMILY) && decision === 'published';
   const has = (isCount && describeGpus(node)) || `its value is ${value || 'empty'}`;
   const isPlain = ['published', "someone else's"].includes(decision ?? '');
   return isPlain ? has : `${has} (${decision}: ${detail})`;
@@ -100,7 +101,7 @@ function whyTainted(taint: V1Taint, { resources }: Needs, node: InspectedNode): 
 }
 
 function whyNoHandler(handler: string, node: InspectedNode): string {
-  const why = !whySilent(node) && whyMissing(HANDLER_PREFIX + handler, node);
+  const why = !node.whySilent && whyMissing(HANDLER_PREFIX + handler, node);
   return why && !why.startsWith('unknown') ? why : 'its kubelet does not list it';
 }
 
@@ -120,13 +121,4 @@ function whyTooFew(
   if (gpus) return { why: gpus === NO_GPU ? gpus : `${offers}; ${gpus}` };
   if (capacity !== undefined) return { why: offers };
   return whyAbsent(id, offers, node);
-}
-
-/** Whether a HostReport can add to the reasons, and so is worth reading. */
-export function gainsFromReports({ required, alternatives, handler, resources }: Needs): boolean {
-  return (
-    handler !== undefined ||
-    [...required, ...alternatives.flat()].some(({ key }) => key && isOwnKey(key) && probeOf(key)) ||
-    [...resources.keys()].some((name) => GPU_RESOURCE.test(name))
-  );
 }

@@ -1,22 +1,18 @@
 import type { V1RuntimeClass } from '@kubernetes/client-node';
-import { eachHost, type FleetHost } from '../../../kube/fleet-hosts.js';
-import { eachNode, type FleetNode } from '../../../kube/fleet-nodes.js';
 import type { Fleet } from '../../../kube/fleet.js';
 import { UsageError } from '../../../model/errors.js';
 import { isDnsLabel } from '../../../model/syntax.js';
-import { factsOfReport } from '../../../report/format.js';
-import { needsOf } from '../../../schedule/needs.js';
+import { needsOf, type Needs } from '../../../schedule/needs.js';
 import type { Command, CommandOptions } from '../../inputs/command.js';
 import { openFleet, selectionOf } from '../../inputs/open-fleet.js';
 import { abridged, show, warn } from '../../render/output.js';
+import { footer } from '../../render/terminal.js';
 import { answerOf, type Answer } from './answer.js';
-import { readHoldings, readRuntimeClass, readSubject } from './from-cluster.js';
+import { readRuntimeClass, readSubject } from './from-cluster.js';
 import type { Manifests } from './from-files.js';
-import { InspectedNode } from './inspected-node.js';
-import { gainsFromReports } from './reasons.js';
 import { renderAnswers } from './render.js';
 import { parseReference, type Subject } from './subject.js';
-import { Tally } from './tally.js';
+import { survey } from './survey.js';
 
 const MAX_WORKLOADS = 200;
 
@@ -31,26 +27,21 @@ export const why: Command = async (options: WhyOptions, words) => {
   const selection = selectionOf(options);
   const fleet = openFleet(options);
   const { subjects, runtimeClasses, errors } = await findSubjects(fleet, options, words);
-  const tallies = await talliesFor(fleet, subjects, runtimeClasses);
-  const asksForResources = tallies.some(({ needs }) => needs.resources.size > 0);
-  const holdings = asksForResources ? await readHoldings(fleet, subjects) : undefined;
+  const asked = await needsOfEach(fleet, subjects, runtimeClasses);
+  const { output = 'table' } = options;
+  const reports = output === 'wide' ? 'always' : output === 'name' ? 'never' : 'if few';
+  const found = await survey(fleet, selection, asked, reports);
 
-  const list = tallies.some(({ needs }) => gainsFromReports(needs)) ? eachHost : eachNode;
-  const fleetIds = new Set<string>();
-  for await (const host of list(fleet, selection)) {
-    const { report }: FleetNode & Partial<FleetHost> = host;
-    const node = new InspectedNode(host, report && factsOfReport(report));
-    for (const id of host.view.entries.keys()) fleetIds.add(id);
-    for (const tally of tallies) tally.add(node, holdings?.get(host.view.name) ?? []);
-  }
-
-  const inFull = ['wide', 'json', 'yaml'].includes(options.output ?? '');
-  const answers = tallies.map((tally) =>
-    answerOf(tally, { inFull, fleetIds, mayListPods: holdings !== null }),
+  const answers = found.tallies.map((tally) => answerOf(tally, found, output !== 'table'));
+  await show(
+    options,
+    { workloads: answers },
+    () => [
+      ...renderAnswers(answers),
+      found.missedReports && footer("With -o wide, the Nodes' reports add to these reasons."),
+    ],
+    { names: commonNodes(answers) },
   );
-  await show(options, { workloads: answers }, () => renderAnswers(answers), {
-    names: commonNodes(answers),
-  });
   if (options.output === 'name') warnOfUnknowns(answers);
   if (errors.length > 0) fail(errors);
   return answers.every(({ couldRun }) => couldRun.length > 0) ? 0 : 1;
@@ -70,33 +61,40 @@ async function findSubjects(
   }
 
   const files = options.filename ?? [];
-  const found = (await import('./from-files.js')).readManifests(files, namespace);
+  const { readManifests, shownName } = await import('./from-files.js');
+  const found = readManifests(files, namespace);
   const subjects = found.subjects.filter(
     ({ kind, name }) => !reference || (kind === reference.kind.kind && name === reference.name),
   );
   const wanted = reference ? `${reference.kind.kind} ${reference.name}` : 'pod or workload';
   if (subjects.length === 0)
-    fail(found.errors.length > 0 ? found.errors : [`there is no ${wanted} in ${files.join(', ')}`]);
+    fail(
+      found.errors.length > 0
+        ? found.errors
+        : [`there is no ${wanted} in ${files.map(shownName).join(', ')}`],
+    );
   if (subjects.length > MAX_WORKLOADS)
     fail([`there are more than ${MAX_WORKLOADS} workloads; name one, as in KIND/NAME`]);
   return { ...found, subjects };
 }
 
 /** A RuntimeClass in the files counts, since it would be applied with them. */
-async function talliesFor(
+async function needsOfEach(
   fleet: Fleet,
   subjects: readonly Subject[],
   inFiles: ReadonlyMap<string, V1RuntimeClass>,
-): Promise<Tally[]> {
+): Promise<Map<Subject, Needs>> {
   const classes = new Map<string | undefined, V1RuntimeClass | null | undefined>(inFiles);
   for (const { runtimeClassName: name } of subjects.map(({ spec }) => spec))
     if (name && !classes.has(name)) classes.set(name, await readRuntimeClass(fleet, name));
-  return subjects.map((subject) => {
-    const { kind, spec, isAdmitted } = subject;
-    const runtimeClass = classes.get(spec.runtimeClassName);
-    const needs = needsOf(spec, { runtimeClass, isAdmitted, isDaemon: kind === 'DaemonSet' });
-    return new Tally(subject, needs);
-  });
+  return new Map(
+    subjects.map((subject) => {
+      const { kind, spec, isAdmitted } = subject;
+      const runtimeClass = classes.get(spec.runtimeClassName);
+      const needs = needsOf(spec, { runtimeClass, isAdmitted, isDaemon: kind === 'DaemonSet' });
+      return [subject, needs];
+    }),
+  );
 }
 
 function commonNodes([first, ...others]: readonly Answer[]): string[] {
