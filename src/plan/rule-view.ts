@@ -1,11 +1,7 @@
 // What a rule is told when it asks for a fact or a label.
-import { entryId, isLabelId } from '../model/entries.js';
+import { isLabelId } from '../model/entries.js';
 import { isOwnKey } from '../model/keys.js';
 import type { Source } from '../model/source.js';
-import { PROBES } from '../probes/list.js';
-import { entryIn, isPartial } from '../probes/partial-maps.js';
-import { pathIn, type PathFacts } from '../probes/paths.js';
-import { sysctlIn, type SysctlFacts } from '../probes/sysctl.js';
 import {
   unknownGap,
   type Gap,
@@ -15,8 +11,9 @@ import {
   type Rule,
   type RuleInputs,
 } from '../rules/rule.js';
-import { asWritten, PATHS, SYSCTLS } from '../rules/vocabulary.js';
+import { asWritten } from '../rules/vocabulary.js';
 import type { Answers } from './answers.js';
+import { factReply, nodeFactReply } from './fact-reply.js';
 import { LabelIndex } from './label-index.js';
 import type { OwnedNode } from './ownership.js';
 
@@ -58,12 +55,8 @@ export class RuleView implements RuleInputs {
     }
     const { source, name } = question;
     if (source === 'rules') return this.#match(name);
-    if (source === 'node') return name === 'name' ? this.#nodeName() : this.#ephemeralStorage();
+    if (source === 'node') return nodeFactReply(this.#node, name);
     return this.#fact(source, name, question.about === 'entry' ? question.key : undefined);
-  }
-
-  #nodeName(): Reply {
-    return this.#node.name ? { value: this.#node.name } : unknownFact('node.name');
   }
 
   #match(name: string): Reply {
@@ -71,21 +64,12 @@ export class RuleView implements RuleInputs {
     return rule.facts ? { value: Reflect.get(rule.facts, 'matched') } : { gap: gapIn(rule) };
   }
 
-  #ephemeralStorage(): Reply {
-    const bytes = this.#node.entries.get(entryId('resource', 'ephemeral-storage'));
-    return bytes ? { value: Number(bytes) } : unknownFact('node.ephemeralStorageBytes');
-  }
-
   /** With a key, one entry of the fact. */
   #fact(probe: string, name: string, key: string | undefined): Reply {
-    const unknown = () => unknownFact(asWritten(probe, name, key));
     const source = this.#answers.sources.find((each) => each.name === probe);
-    if (!source) return unknown();
+    if (!source) return { gap: unknownGap(asWritten(probe, name, key)) };
     const { state, facts } = source;
-    if (state !== 'ok' || !facts) return { gap: gapIn(source) };
-    const value = key === undefined ? Reflect.get(facts, name) : entryOf(probe, facts, name, key);
-    const incomplete = PROBES.find((each) => each.name === probe)?.incomplete?.(facts);
-    return value === null || isPartial(value) || incomplete?.includes(name) ? unknown() : { value };
+    return state === 'ok' && facts ? factReply(probe, facts, name, key) : { gap: gapIn(source) };
   }
 
   /** The label as the Node would have it if no more rules ran. */
@@ -130,14 +114,6 @@ export class RuleView implements RuleInputs {
   }
 }
 
-/** Undefined if there is no such entry, and null if it is unknown. */
-function entryOf(probe: string, facts: object, name: string, key: string): unknown {
-  if (probe === SYSCTLS.source) return sysctlIn(facts as SysctlFacts, key);
-  if (probe === PATHS.source) return pathIn(facts as PathFacts, key);
-  const map = Reflect.get(facts, name) as Record<string, unknown> | null | undefined;
-  return map && entryIn(map, key);
-}
-
 /** A source that has not answered yet raises no alarm, and so neither does a rule that waits for it. */
 function gapIn({ name, state }: Source): Gap {
   if (state === 'disabled') return { state, message: `it reads ${name}, which is disabled` };
@@ -145,8 +121,4 @@ function gapIn({ name, state }: Source): Gap {
     state: state === 'pending' ? state : 'unavailable',
     message: `it reads ${name || 'a label of unknown origin'}, which cannot tell`,
   };
-}
-
-function unknownFact(name: string): Reply {
-  return { gap: unknownGap(name) };
 }

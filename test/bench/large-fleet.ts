@@ -7,7 +7,7 @@ import { temporaryFile } from '../helpers/paths.js';
 import { printJson, runProgram } from '../helpers/program.js';
 import { installReportCrd } from '../helpers/reports.js';
 import { TestNode } from '../helpers/test-node.js';
-import { hex, MACHINES, variedFacts } from './fleet-hosts.js';
+import { MACHINES, variedFacts } from './fleet-hosts.js';
 import { kubeletStatus } from './nodes.js';
 
 const DAY_MS = 24 * 3600 * 1000;
@@ -60,7 +60,16 @@ async function addNode(cluster, { pool, labels, annotations, facts }, index) {
     'topology.kubernetes.io/region': 'north',
     'topology.kubernetes.io/zone': `north-${index % 4}`,
   };
-  const { uid } = (await node.create(ownLabels, kubeletStatus(name, hex(index, 32)))).metadata;
+  const { uid } = (
+    await node.create(
+      ownLabels,
+      kubeletStatus(
+        name,
+        String(index).padStart(32, '0'),
+        pool === 'gpu' ? { 'nvidia.com/gpu': '8' } : {},
+      ),
+    )
+  ).metadata;
   await cluster.api.apply(`${node.path}/status?fieldManager=hostcaps&force=true`, {
     apiVersion: 'v1',
     kind: 'Node',
@@ -82,7 +91,13 @@ async function addWorkloads({ api }) {
     const labels = { app: `app-${index}` };
     const spec = {
       nodeSelector: selectors[index % selectors.length],
-      containers: [{ name: 'app', image: 'example.com/app' }],
+      containers: [
+        {
+          name: 'app',
+          image: 'example.com/app',
+          resources: { limits: { 'nvidia.com/gpu': Number(index === 0) } },
+        },
+      ],
     };
     await api.post('/apis/apps/v1/namespaces/default/deployments', {
       metadata: { name: labels.app },

@@ -22,11 +22,11 @@ const SINCE = '2026-01-01T00:00:00Z';
 const CAPACITY = { cpu: '64', memory: '527988292Ki', 'ephemeral-storage': '900Gi', pods: '110' };
 
 /** All that a kubelet reports. `id` is 32 hex digits. */
-export function kubeletStatus(name, id) {
+export function kubeletStatus(name, id, resources) {
   return {
     ...KUBELET_STATUS,
-    capacity: CAPACITY,
-    allocatable: CAPACITY,
+    capacity: { ...CAPACITY, ...resources },
+    allocatable: { ...CAPACITY, ...resources },
     addresses: [{ type: 'Hostname', address: name }],
     conditions: ['MemoryPressure', 'DiskPressure', 'PIDPressure', 'Ready'].map((type) => ({
       type,

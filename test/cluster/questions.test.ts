@@ -1,0 +1,247 @@
+// query, drift, diff and history, on reports that the built agent wrote.
+import fs from 'node:fs';
+import path from 'node:path';
+import { loadAll } from 'js-yaml';
+import { bigServer, gpuAddress, link, service } from '../helpers/big-server.js';
+import { applyRights } from '../helpers/chart-cluster.js';
+import { clusterTests } from '../helpers/cluster-tests.js';
+import { PROJECT } from '../helpers/paths.js';
+import { installReportCrd, reportOf } from '../helpers/reports.js';
+import { eventually } from '../helpers/wait.js';
+
+const { test, setUp } = clusterTests();
+const SERVER = bigServer({ devices: 12, modules: 5, builtIn: 5 });
+const LOSE_A_GPU = { [`sys/bus/pci/devices/${gpuAddress(7)}`]: null };
+const OLD_KERNEL = { 'proc/sys/kernel/osrelease': '5.15.0\n' };
+const NO_REPORT = { report: false };
+
+/** A Node for each `{ files, labels, ...config }`, once its agent has run. `ask` sees only these. */
+async function fleetOf(t, ...members) {
+  const fleet = String(t.title.length) + t.title.replaceAll(/\W/g, '').slice(0, 40);
+  const parts = [];
+  for (const { files, labels, ...config } of members) {
+    const part = await setUp(t, {
+      files: { ...SERVER, ...files },
+      labels: { fleet, ...labels },
+      status: { capacity: { 'ephemeral-storage': '1Gi' } },
+      config: { report: true, ...config },
+    });
+    await eventually(async () => !/cannot write the report/.test((await part.once()).stderr));
+    parts.push(part);
+  }
+  const { operate } = parts[0];
+  return {
+    parts,
+    operate,
+    names: parts.map(({ node }) => node.name),
+    ask: (...args) => operate(...args, '-l', `fleet=${fleet}`),
+  };
+}
+
+const rowsOf = ({ stdout }) => stdout.split('\n').map((line) => line.split(/ {3,}/).join('|'));
+
+test('without the CRD everything is unknown, and nothing is an all-clear', async (t) => {
+  const { ask, operate, names, parts } = await fleetOf(t, NO_REPORT, NO_REPORT);
+  for (const [result, code] of [
+    [await ask('query', 'kernel.major > 0'), 0],
+    [await ask('drift'), 1],
+    [await operate('diff', ...names), 1],
+    [await operate('history', names[0]), 1],
+  ]) {
+    t.is(result.code, code);
+    t.regex(result.stdout, /^Unknown: node-0.* \(the HostReport CRD is not installed\)/);
+  }
+  const rights = fs.readFileSync(path.join(PROJECT, 'systemd/reports.yaml'), 'utf8');
+  await installReportCrd(parts[0].cluster);
+  await applyRights(parts[0].cluster, loadAll(rights));
+});
+
+test('query tells matches from unknowns in every format', async (t) => {
+  const { ask, names } = await fleetOf(t, { files: OLD_KERNEL }, {}, NO_REPORT, {
+    files: OLD_KERNEL,
+    probes: { disable: ['kernel'] },
+  });
+  const [old, , silent, lacking] = names;
+  const query = (...args) => ask('query', 'kernel.level < 6000', ...args);
+  t.deepEqual(rowsOf(await query()), [
+    'NODE|kernel.version',
+    `${old}|5.15.0`,
+    '',
+    `Unknown: ${silent} (it has no report)`,
+    `Unknown: ${lacking} (its report lacks kernel: it was off when the report was written)`,
+    '',
+    '1 of 4 nodes matches, and 2 are unknown.',
+    '',
+  ]);
+  for (const [flags, stdout] of [
+    [['-o', 'name'], `node/${old}\n`],
+    [['--no-headers'], `${old}   5.15.0\n`],
+  ]) {
+    const result = await query(...flags);
+    t.like(result, { code: 0, stdout });
+    t.regex(result.stderr, new RegExp(`^Unknown: ${silent} .*\nUnknown: ${lacking} `));
+  }
+  t.is(
+    (await query('-o', 'csv')).stdout,
+    `NODE,kernel.version,MATCH\r\n${old},5.15.0,true\r\n${silent},<unknown>,unknown\r\n${lacking},<unknown>,unknown\r\n`,
+  );
+  const { nodes, unknown } = JSON.parse((await query('-o', 'json')).stdout);
+  t.deepEqual(nodes, [{ name: old, columns: { 'kernel.version': '5.15.0' } }]);
+  t.like(unknown, [{ name: silent }, { name: lacking }]);
+
+  const matches = async (...args) => (await ask('query', ...args, '-o', 'name')).stdout;
+  t.is(await matches('!(kernel.level >= 6000)'), `node/${old}\n`);
+  t.false((await matches()).includes(silent));
+  t.is(await matches(`node.name == "${silent}" || kernel.major == 1`), `node/${silent}\n`);
+  t.like(await ask('query', '"nope" in node.labels && kernel.major == 5', '-o', 'name'), {
+    stdout: '',
+    stderr: '',
+  });
+});
+
+test('query has the vocabulary of rules, and what no rule names is unknown', async (t) => {
+  const when = 'kconfig.options["WIREGUARD"] == "m" && kernel.cmdline["iommu"] == "pt"';
+  const { ask, names } = await fleetOf(t, {
+    labels: { rack: 'r7' },
+    files: { 'sys/class/dmi/id/product_name': '=HYPERLINK("x"),y\n' },
+    rules: [{ name: 'named', when, labels: { 'example.com/named': 'true' } }],
+  });
+  const columns = {
+    product: 'system.product',
+    below: '0 - gpu.devices.size()',
+    rack: 'node.labels.rack',
+    none: 'node.labels["nope"]',
+    disk: 'node.ephemeralStorageBytes',
+    keys: 'node.labels.filter(key, key.startsWith("ra"))',
+    secret: 'kernel.cmdline["token"]',
+    option: 'kconfig.options["UNASKED"]',
+    tool: 'pathExists("/opt/tool")',
+  };
+  const flags = Object.entries(columns).flatMap((pair) => ['--column', pair.join('=')]);
+  t.is(
+    (await ask('query', when, ...flags, '-o', 'csv', '--no-headers')).stdout,
+    `${names[0]},"'=HYPERLINK(""x""),y",-8,r7,,1073741824,rack,<unknown>,<unknown>,<unknown>,true\r\n`,
+  );
+  const [node] = JSON.parse((await ask('query', ...flags, '-o', 'json')).stdout).nodes;
+  t.like(node.columns, { below: -8, none: null, secret: null, keys: ['rack'] });
+  t.deepEqual(Object.keys(node.unknown), ['secret', 'option', 'tool']);
+  t.regex((await ask('query', '"UNASKED" in kconfig.options')).stdout, /^Unknown: /);
+  t.regex((await ask('query', '--column', 'kernel.major >= 6')).stdout, /major >= 6\n\S+ +true\n/);
+});
+
+test('a mistake exits 2 with its position, and an error on some Nodes fails alone', async (t) => {
+  const { ask, names } = await fleetOf(t, {}, { files: LOSE_A_GPU });
+  for (const [args, message] of [
+    [['kernel.major >'], /^error: the filter: line 1, column \d+: /],
+    [['true &&\nkernel.verison == ""'], /line 2, column \d+: unknown fact .*mean version\?/],
+    [['kernel.version > 5'], /line 1, column \d+: found no matching overload/],
+    [['kernel.version'], /must give true or false/],
+    [['int(kernel.version) > 5'], /^error: the filter: line 1, column \d+: /],
+    [[' '], /the filter is empty/],
+    [['('.repeat(20_000)], /^error: the filter: /],
+    [['--column', 'a=nope'], /^error: column a: line 1, column 1: unknown name/],
+    [['--column', 'a='], /must be NAME=CEL/],
+    [['--column', 'a=1', '--column', 'a=2'], /two columns have the name a/],
+  ]) {
+    const result = await ask('query', ...args);
+    t.like(result, { code: 2, stdout: '' });
+    t.regex(result.stderr, message);
+  }
+  const partly = await ask('query', '8 / (gpu.devices.size() - 7) == 8', '-o', 'name');
+  t.like(partly, { code: 0, stdout: `node/${names[0]}\n` });
+  t.regex(partly.stderr, new RegExp(`^Unknown: ${names[1]} .*by zero`));
+});
+
+test('drift, diff and history tell of a lost GPU in the same words', async (t) => {
+  const labels = { 'cloud.google.com/gke-nodepool': 'gpu' };
+  // None of this should be alike.
+  const own = (n) => ({
+    ...service(`job-${n}`),
+    ...link('ens0f0np0', {
+      operstate: n % 2 ? 'down\n' : 'up\n',
+      address: `0a:00:00:00:00:0${n}\n`,
+    }),
+    'proc/cmdline': `BOOT_IMAGE=/vmlinuz root=UUID=${n} ro\n`,
+    'proc/meminfo': `MemTotal: ${1_056_505_856 - n * 1024} kB\n`,
+    'proc/modules': `for_pod_${n} 1 0 - Live 0x0\n`,
+  });
+  const { ask, operate, parts, names } = await fleetOf(
+    t,
+    ...[0, 1, 2].map((n) => ({ labels, files: own(n) })),
+    { labels, files: own(0) },
+  );
+  const alike = await ask('drift');
+  t.is(alike.code, 0);
+  t.regex(alike.stdout, /No difference on 4 nodes, in 1 pool by the label cloud.google.com\/gke/);
+  t.is((await operate('diff', names[0], names[3])).code, 0);
+  t.like(await operate('history', names[3]), {
+    code: 0,
+    stdout: `The report of ${names[3]} records no change.\n`,
+  });
+
+  parts[3].host.write({ ...LOSE_A_GPU, 'proc/cmdline': 'BOOT_IMAGE=/vmlinuz root=x ro nosmt\n' });
+  await parts[3].once();
+  const drift = await ask('drift', '--no-headers');
+  t.is(drift.code, 1);
+  t.deepEqual(rowsOf(drift), [
+    `gpu|${names[3]}|7 GPUs; its 3 peers have 8`,
+    `gpu|${names[3]}|the kernel parameter nosmt; its 3 peers have none`,
+    '',
+  ]);
+  t.regex((await ask('drift', '-o', 'wide')).stdout, /7 PCI devices 0302 10de:2330; its 3 peers/);
+  t.like(await ask('drift', '-o', 'name'), { code: 1, stdout: `node/${names[3]}\n` });
+  t.like(JSON.parse((await ask('drift', '-o', 'json')).stdout).pools[0].differences[0], {
+    fact: 'gpu.count',
+    value: 7,
+    peersValue: 8,
+    nodes: [names[3]],
+  });
+  t.is((await ask('drift', names[0])).code, 0);
+  t.regex((await ask('drift', names[3])).stdout, /7 GPUs; its 3 peers have 8/);
+
+  const diff = await operate('diff', `node/${names[3]}`, names[0]);
+  t.is(diff.code, 1);
+  t.is(rowsOf(diff)[1], `hardware|${names[3]} has 7 GPUs; ${names[0]} has 8`);
+  const history = await operate('history', names[3]);
+  t.regex(rowsOf(history)[1], /^\d{4}-\S+Z\|hardware\|7 GPUs, was 8$/);
+  t.regex(rowsOf(history)[2], /\|setting\|kernel parameter nosmt came$/);
+  for (const args of [['diff', names[0]], ['history'], ['drift']])
+    t.like(await operate(...args, 'typo'), { code: 1, stderr: 'error: there is no Node typo\n' });
+});
+
+test('drift is honest about ties, lone Nodes, missing labels and unknowns', async (t) => {
+  const inRack = (rack, more = {}) => ({ labels: { rack }, ...more });
+  const { ask, operate, names, parts } = await fleetOf(
+    t,
+    inRack('a'),
+    inRack('a', { files: OLD_KERNEL }),
+    inRack('a', { probes: { disable: ['kernel'] } }),
+    inRack('b', { files: LOSE_A_GPU }),
+    inRack('b'),
+    {},
+  );
+  await parts[4].cluster.api.merge(reportOf(parts[4].node).path, { spec: { formatVersion: 99 } });
+  const result = await ask('drift', '--by', 'rack');
+  t.is(result.code, 1);
+  for (const row of [
+    `a|${names[0]}|kernel.version 6.12.38+deb13-amd64; its only peer has 5.15.0 (no majority)`,
+    `a|${names[1]}|kernel.version 5.15.0; its only peer has 6.12.38+deb13-amd64 (no majority)`,
+    `Unknown: ${names[2]} (its report lacks kernel)`,
+    `Unknown: ${names[4]} (a newer hostcaps wrote its report)`,
+    `Not compared: ${names[3]} (no other Node of its pool has a report)`,
+    `Not compared: ${names[5]} (it lacks the label rack)`,
+    '2 of 3 nodes differ, in 1 pool by the label rack.',
+  ])
+    t.true(rowsOf(result).includes(row), `${row} in\n${result.stdout}`);
+
+  t.regex((await ask('drift')).stdout, /7 GPUs; its 4 peers have 8[^]*so all are one pool/);
+  t.like(await ask('drift', '--by', 'rakc'), {
+    code: 1,
+    stderr: 'error: no Node has the label rakc\n',
+  });
+  t.is((await ask('drift', '--by', 'rack=a')).code, 2);
+  t.regex(
+    (await operate('diff', names[0], names[2])).stdout,
+    /its report lacks kernel\)[^]*alike in what is known of both/,
+  );
+});
