@@ -1,4 +1,4 @@
-// Finds what selects on, or asks for, entries that are about to go from some nodes.
+// Finds what selects on, asks for or tolerates entries that are about to go from some nodes.
 import type { V1Job, V1ObjectMeta, V1PodSpec, V1ReplicaSet } from '@kubernetes/client-node';
 import { ApiError } from './api-error.js';
 import type { Fleet } from './fleet.js';

@@ -1,4 +1,4 @@
-// The ids of the Node entries that an object selects on or asks for.
+// The ids of the Node entries that an object selects on, asks for or tolerates.
 import type {
   V1NodeSelectorTerm,
   V1PersistentVolume,
@@ -6,9 +6,11 @@ import type {
   V1PodSpec,
   V1RuntimeClass,
   V1StorageClass,
+  V1Toleration,
 } from '@kubernetes/client-node';
-import { entryId } from '../model/entries.js';
+import { entryId, taintIds } from '../model/entries.js';
 import { BETA_KEYS } from '../model/keys.js';
+import { taintKey } from '../model/taints.js';
 
 const TOPOLOGY_KEYS = ['topology.kubernetes.io/zone', 'topology.kubernetes.io/region'];
 
@@ -27,11 +29,16 @@ export function needsOfPod(spec: V1PodSpec): string[] {
       resourcesIn({ ...resources?.requests, ...resources?.limits }),
     ),
     ...resourcesIn(spec.overhead),
+    ...taintsNamedIn(spec.tolerations),
   ];
 }
 
 export function needsOfRuntimeClass({ scheduling, overhead }: V1RuntimeClass): string[] {
-  return [...Object.keys(scheduling?.nodeSelector ?? {}), ...resourcesIn(overhead?.podFixed)];
+  return [
+    ...Object.keys(scheduling?.nodeSelector ?? {}),
+    ...resourcesIn(overhead?.podFixed),
+    ...taintsNamedIn(scheduling?.tolerations),
+  ];
 }
 
 export function needsOfVolume({ metadata, spec }: V1PersistentVolume): string[] {
@@ -64,6 +71,14 @@ function topologyKeysIn({
   return [...required, ...preferred.map(({ podAffinityTerm }) => podAffinityTerm)].map(
     ({ topologyKey }) => topologyKey,
   );
+}
+
+/** A toleration of every taint says nothing about any one of them. */
+function taintsNamedIn(tolerations: readonly V1Toleration[] = []): string[] {
+  return tolerations.flatMap(({ key, effect }) => {
+    if (!key) return [];
+    return effect ? entryId('taint', taintKey(key, effect)) : taintIds(key);
+  });
 }
 
 function resourcesIn(amounts: Record<string, string> = {}): string[] {

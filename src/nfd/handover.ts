@@ -1,32 +1,31 @@
 import type { V1ManagedFieldsEntry } from '@kubernetes/client-node';
 import type { FleetNode } from '../kube/fleet-nodes.js';
 import type { Fleet } from '../kube/fleet.js';
-import { entryId } from '../model/entries.js';
-import { formatNfdTracking, nfdTracking } from './tracking.js';
+import { entryId, splitId } from '../model/entries.js';
+import { ENTRY_KINDS } from '../model/entry-kinds.js';
+import { nfdTracking, nfdTrackingWithout } from './tracking.js';
 
-/** One patch that changes no label: only NFD's two records of what is its own. */
+type Fields = Partial<Record<string, Partial<Record<string, Record<string, unknown>>>>> | undefined;
+
+/** One patch that changes no entry: only NFD's two records of what is its own. */
 export async function handOver(
   { connection }: Fleet,
   { raw, view }: FleetNode,
-  keys: readonly string[],
+  ids: readonly string[],
 ): Promise<void> {
-  const tracking = nfdTracking(view.entries);
-  const annotations = tracking.map(([annotation, tracked]) => [
-    annotation,
-    formatNfdTracking(tracked.filter((key) => !keys.includes(key))) || null,
-  ]);
+  const writers = nfdTracking(view.entries).flatMap(
+    ([annotation]) => view.managers.get(entryId('annotation', annotation)) ?? [],
+  );
   const isNfd = ({ manager = '' }: V1ManagedFieldsEntry) =>
-    /nfd|node-feature-discovery/.test(manager) ||
-    tracking.some(([annotation]) =>
-      view.managers.get(entryId('annotation', annotation))?.includes(manager),
-    );
+    /nfd|node-feature-discovery/.test(manager) || writers.includes(manager);
 
   const managedFields = structuredClone(raw.metadata?.managedFields ?? []);
-  for (const entry of managedFields.filter(isNfd)) {
-    const labels = (
-      entry.fieldsV1 as { 'f:metadata'?: { 'f:labels'?: Record<string, unknown> } } | undefined
-    )?.['f:metadata']?.['f:labels'];
-    for (const key of keys) delete labels?.[`f:${key}`];
+  for (const { fieldsV1 } of managedFields.filter(isNfd)) {
+    // The list of taints has one manager as a whole, so this finds nothing for a taint.
+    for (const { kind, key } of ids.map(splitId)) {
+      const { section, field } = ENTRY_KINDS[kind];
+      delete (fieldsV1 as Fields)?.[`f:${section}`]?.[`f:${field}`]?.[`f:${key}`];
+    }
   }
   await connection.request({
     method: 'PATCH',
@@ -36,7 +35,7 @@ export async function handOver(
     body: {
       metadata: {
         resourceVersion: view.resourceVersion,
-        annotations: Object.fromEntries(annotations),
+        annotations: nfdTrackingWithout(view.entries, new Set(ids)),
         managedFields,
       },
     },

@@ -1,5 +1,6 @@
 import { clusterTests, QUICK } from '../helpers/cluster-tests.js';
 import { pciDevice } from '../helpers/hardware.js';
+import { NfdMaster } from '../helpers/nfd-master.js';
 import { eventually, sleep } from '../helpers/wait.js';
 import { createPod, createWorkload } from '../helpers/workloads.js';
 
@@ -19,20 +20,9 @@ const files = {
 };
 const config = { ...QUICK, nfd: { labels: true } };
 
-/** As NFD's master writes: by Update, dropping whatever its annotation lists and it no longer wants. */
-async function writeAsNfd(node, wanted) {
-  const tracked = (await node.get()).metadata.annotations?.[TRACKING]?.split(',') ?? [];
-  const labels = Object.fromEntries(
-    [...tracked.map((name) => [name, null]), ...Object.entries(wanted)].map(([name, value]) => [
-      full(name),
-      value,
-    ]),
-  );
-  const metadata = {
-    labels,
-    annotations: { [TRACKING]: Object.keys(wanted).toSorted().join() || null },
-  };
-  await node.cluster.api.merge(`${node.path}?fieldManager=nfd-master`, { metadata });
+function writeAsNfd(node, wanted) {
+  const labels = Object.entries(wanted).map(([name, value]) => [full(name), value]);
+  return new NfdMaster(node).write({ labels: Object.fromEntries(labels) });
 }
 
 test('a whole migration never drops an adopted label', async (t) => {

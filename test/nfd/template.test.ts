@@ -86,10 +86,12 @@ withHelm('random versions meet the constraints that they meet in sprig', (t) => 
   const [digit, suffix] = [fc.constantFrom(0, 1, 2), fc.constantFrom('', '', '-0', '-1-a', '-a.1')];
   const numbers = fc.array(digit, { minLength: 1, maxLength: 3 }).map((parts) => parts.join('.'));
   const joined = (...parts) => fc.tuple(...parts).map((texts) => texts.join(''));
-  const operator = fc.constantFrom('', '=', '!=', '>', '<', '>=', '<= ', '~', '^');
+  const operator = fc.constantFrom('', '=', '>', '<', '>=', '<= ', '~', '^');
   const limit = fc.oneof(
     joined(operator, numbers, suffix),
-    joined(operator, fc.constantFrom('1.x', '1.1.x', '0.*', '*')),
+    joined(operator, fc.constantFrom('1.x', '1.1.x', '0.*')),
+    joined(fc.constantFrom('!=1.1.1', '!=0.0.0'), suffix),
+    fc.constantFrom('*', '>=*', '!=1', '!=1.1', '!=1.x'),
   );
   const constraint = fc.oneof(
     limit,

@@ -6,21 +6,22 @@ export const nfd: Definition[] = [
   {
     parent,
     usage: 'diff',
-    summary: "compare NFD's labels with ours; exits 1 if we would not supply them all",
+    summary:
+      "compare NFD's labels, annotations, resources and taints with ours; exits 1 if we would not supply them all",
     reads: 'cluster',
     shared: SELECTING,
     selectsNodes: 'as arguments',
     examples: ['nfd diff'],
-    load: async () => (await import('../commands/nfd.js')).diff,
+    load: async () => (await import('../commands/nfd/diff.js')).diff,
   },
   {
     parent,
     usage: 'adopt',
-    summary: 'take over the labels that match, so that uninstalling NFD leaves them',
+    summary: 'take over what matches, so that uninstalling NFD leaves it',
     reads: 'cluster',
     shared: [...SELECTING, 'dry-run'],
     selectsNodes: 'as arguments',
     examples: ['nfd adopt --all-nodes --dry-run'],
-    load: async () => (await import('../commands/nfd.js')).adopt,
+    load: async () => (await import('../commands/nfd/adopt.js')).adopt,
   },
 ];

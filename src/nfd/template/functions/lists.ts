@@ -1,6 +1,7 @@
 import { spend } from '../limits.js';
 import { deepEqual, describe, isList, isTrue, type List, type Value } from '../values.js';
 import { takes, takesMany, withMustTwins, type Functions } from './define.js';
+import { integerOf } from './numbers.js';
 
 const holds = (list: List, wanted: Value) => list.some((item) => deepEqual(wanted, item));
 
@@ -48,6 +49,8 @@ export const LISTS: Functions = {
       list.filter((item) => !holds(unwanted, item)),
     ),
     has: takes(['any', 'glance'], (wanted, list) => list !== null && holds(asList(list), wanted)),
-    slice: takesMany(['list'], 'int', slice),
+    slice: takesMany(['list'], 'any', (list, ...bounds) =>
+      slice(list, ...bounds.map(integerOf).map(Number)),
+    ),
   }),
 };

@@ -6,7 +6,7 @@ import { takes, takesMany, type Functions } from './define.js';
 const PLACES_OF_A_QUOTIENT = 16;
 
 /** Sprig reads whatever is not a number as 0. */
-function integerOf(value: Value): bigint {
+export function integerOf(value: Value): bigint {
   if (typeof value === 'string') return parseInteger(value.replace(/(?<=\d)\.\d*$/, '')) ?? 0n;
   if (typeof value === 'bigint') return value;
   const number = floatOf(value);

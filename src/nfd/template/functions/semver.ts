@@ -56,7 +56,7 @@ function satisfies(version: Version, operator: string, limit: Version): boolean 
   const orderToRange = given < 3 ? compareNumbers(version, limit, given) : order;
   const shares = (count: number) => order >= 0 && compareNumbers(version, limit, count) === 0;
   const firstAboveZero = limit.numbers.findIndex(Boolean);
-  if (operator === '!=') return orderToRange !== 0;
+  if (operator === '!=') return orderToRange !== 0 || (given === 2 && version.prerelease !== '');
   if (operator === '<') return order < 0;
   if (operator === '>') return orderToRange > 0;
   if (operator === '<=' || operator === '=<') return orderToRange <= 0;
@@ -75,6 +75,12 @@ function parseLimit(text: string): [operator: string, limit: Version] {
       .replace(/[xX*].*/, '')
       .match(/\d+/g)
       ?.map(BigInt) ?? [];
+  // Sprig's answers to these follow no rule, and differ between its releases.
+  if (
+    (numbers.length === 0 && !['', '=', '>='].includes(operator)) ||
+    (numbers.length < 3 && operator === '!=' && prerelease)
+  )
+    throw new Error(`it needs the constraint "${text}", which hostcaps lacks`);
   return [operator, { numbers, prerelease }];
 }
 
