@@ -38,14 +38,30 @@ export function nfdCpuFlags(cpu: CpuFacts): string[] {
   // Elsewhere NFD's names are the kernel's, and it has none for RISC-V.
   if (instructionSetOf(cpu) === 'riscv') return [];
   if (!isX86(cpu)) return cpu.flags.map((flag) => flag.toUpperCase());
-  const names = cpu.flags.flatMap((flag) => [
-    (SAME.has(flag) || (cpu.vendor === 'amd' && SAME_ON_AMD.has(flag))) && flag.toUpperCase(),
-    JOINED.test(flag) && flag.replaceAll('_', '').toUpperCase(),
-    RENAMED.get(flag),
-  ]);
+  const names = cpu.flags.flatMap((flag) => namesOfX86Flag(flag, cpu.vendor));
   const levels = Array.from({ length: cpu.x86Level ?? 0 }, (_, index) => `X86_64_V${index + 1}`);
   const all = [...names, ...flagsOfModel(cpu), ...levels];
   return [...new Set(all.filter((name) => typeof name === 'string'))];
+}
+
+/** The flags in an x86 cpuinfo that give one of NFD's names. */
+export function x86FlagsNamed(name: string): { flag: string; isOnlyOnAmd: boolean }[] {
+  const lower = name.toLowerCase();
+  // Where a joined name had underscores, they follow its first word and stand before "convert" or "int".
+  const split = lower.replace(/^(avx512|amx|avx|sgx|vmcb)/, '$1_');
+  const spellings = [lower, split, split.replace(/(?<=ne|vnni)(convert|int)/, '_$1')];
+  const gives = (flag: string, vendor: string) => namesOfX86Flag(flag, vendor).includes(name);
+  return [...new Set([...spellings, ...RENAMED.keys()])]
+    .filter((flag) => gives(flag, 'amd'))
+    .map((flag) => ({ flag, isOnlyOnAmd: !gives(flag, 'intel') }));
+}
+
+function namesOfX86Flag(flag: string, vendor: CpuFacts['vendor']) {
+  return [
+    (SAME.has(flag) || (vendor === 'amd' && SAME_ON_AMD.has(flag))) && flag.toUpperCase(),
+    JOINED.test(flag) && flag.replaceAll('_', '').toUpperCase(),
+    RENAMED.get(flag),
+  ];
 }
 
 /** What the library works out from the model, or the kernel shows in another way. */

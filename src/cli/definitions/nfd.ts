@@ -1,4 +1,4 @@
-import { SELECTING, type Definition } from './definition.js';
+import { PRINTING, SELECTING, type Definition } from './definition.js';
 
 const parent = { name: 'nfd', summary: 'take over from Node Feature Discovery' };
 
@@ -23,5 +23,18 @@ export const nfd: Definition[] = [
     selectsNodes: 'as arguments',
     examples: ['nfd adopt --all-nodes --dry-run'],
     load: async () => (await import('../commands/nfd/adopt.js')).adopt,
+  },
+  {
+    parent,
+    usage: 'convert <files...>',
+    summary:
+      "print our config for NFD's worker config and custom.d rules; exits 1 if anything is left out",
+    reads: 'files',
+    shared: PRINTING,
+    examples: [
+      'nfd convert nfd-worker.conf custom.d > config.yaml',
+      'nfd convert nfd-helm-values.yaml',
+    ],
+    load: async () => (await import('../commands/nfd/convert.js')).convert,
   },
 ];

@@ -4,6 +4,7 @@ import { ApiError } from '../../../kube/api-error.js';
 import type { Fleet } from '../../../kube/fleet.js';
 import { qualifiedName } from '../../../kube/workloads.js';
 import { groupBy } from '../../../model/collections.js';
+import { NFD_GROUP } from '../../../nfd/cluster/resources.js';
 import {
   NFD_NODE_FEATURES,
   NFD_RULES,
@@ -13,7 +14,7 @@ import {
 import { abridged, warn } from '../../render/output.js';
 import type { Survey } from './survey.js';
 
-const API = '/apis/nfd.k8s-sigs.io/v1alpha1';
+const API = `/apis/${NFD_GROUP}/v1alpha1`;
 const OPENSHIFT_API = '/apis/nfd.openshift.io/v1alpha1';
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 
