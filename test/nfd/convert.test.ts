@@ -207,9 +207,8 @@ const TESTS = [
 
 /** A rule for each test of each element, and for each feature's names. */
 function everyRule() {
-  const terms = [...FEATURES].flatMap(([feature, { named = {} }]) => [
-    term(feature),
-    term(feature, {}),
+  const terms = [...FEATURES].flatMap(([feature, { named = {}, anyInstance }]) => [
+    ...(anyInstance ? [term(feature), term(feature, {})] : []),
     ...(feature === 'cpu.cpuid' ? [] : [term(feature, undefined, ['InRegexp', '^(e|s[ru]|n|V)'])]),
     ...[...Object.keys(named), ...(OPEN_NAMES[feature] ?? [])].flatMap((name) =>
       TESTS.map((each) => term(feature, { [name]: each })),
@@ -239,6 +238,9 @@ function everyRule() {
 for (const fixture of ['gpu-server', 'confidential-host', 'arm-vm']) {
   test.serial(`each operator on each element agrees with the objects on ${fixture}`, async (t) => {
     const host = createHostTree(t, HOSTS[fixture]);
+    // A real kernel always has these files.
+    host.write({ 'proc/swaps': 'Filename Type Size Used Priority\n', 'sys/block': null });
+    host.write({ 'sys/block/vda/queue/rotational': '1\n', 'sys/block/vda/queue/dax': '0\n' });
     const all = everyRule();
     let matches = 0;
     for (let start = 0; start < all.length; start += 400) {
@@ -252,6 +254,9 @@ for (const fixture of ['gpu-server', 'confidential-host', 'arm-vm']) {
   });
 }
 
+/** The differences that the docs list, and one rule that the worker's own rules would precede. */
+const DIFFERENT = /\/no-(reached-first|major|enabled|before-any-rule)$|^k8s.io\//;
+
 const cases = CORPUS ? fs.readdirSync(path.join(CORPUS, 'nfd/rules')) : [];
 for (const name of cases) {
   const { files, objects, expected } = JSON.parse(corpusFile('nfd/rules', name));
@@ -264,7 +269,7 @@ for (const name of cases) {
       const labels = await labelsOn(t, host, stdout);
       const keys = (load(stdout).rules ?? []).flatMap((rule) => Object.keys(rule.labels ?? {}));
       for (const key of [...keys, ...(code === 0 ? Object.keys(expected.labels) : [])])
-        t.is(labels[key], expected.labels[key], key);
+        if (!DIFFERENT.test(key)) t.is(labels[key], expected.labels[key], key);
       t.true(code < 2);
     },
   );

@@ -24,6 +24,11 @@ export type Element =
 
 export const MISSING: Element = { type: 'flag', present: FALSE };
 
+/** NFD fails the whole rule if any one of several texts is not a number, which `exists` cannot do. */
+export function refuseComparison({ op }: Expression, what: string): void {
+  if (op in COMPARISONS) throw new Error(`${op} cannot be carried over for ${what}, which is text`);
+}
+
 /** Throws where NFD would fail the rule. */
 export function holdsForText(expression: Expression, text: string): boolean {
   const truth = expression.holdsFor(text, new Meter(STEPS_FOR_AN_EXPRESSION));

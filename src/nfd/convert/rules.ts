@@ -1,5 +1,6 @@
 // The rules of NFD's worker as rules of ours.
 import { messageOf } from '../../model/errors.js';
+import { restriction } from '../../model/restricted.js';
 import { offersOf, type Offer } from '../../model/source.js';
 import { toLabelValue } from '../../model/syntax.js';
 import { RULE_MATCHED } from '../objects/feature.js';
@@ -75,7 +76,7 @@ export function convertRules(
       );
       if (when === FALSE) remarks.note(where, 'it matches on no host');
       const name = freeName(scalarOf(fields.name, 'name'), converted);
-      const outputs = outputsOf(labels, (message) => remarks.note(where, message));
+      const outputs = outputsOf(labels, where, remarks);
       converted.set(name, { name, ...(when !== TRUE && { when }), ...outputs });
       backreference.matched = `rules[${quoted(name)}]`;
     } catch (error) {
@@ -121,13 +122,16 @@ function ruleMatched(earlier: readonly Backreference[]): Feature {
   return { open: element, names };
 }
 
-function outputsOf(written: [string, string][], note: (message: string) => void) {
+function outputsOf(written: [string, string][], where: string, remarks: Remarks) {
   const labels = new Map<string, string>();
   const computed: Cel[] = [];
   const winners = new Map(withDomains(offersOf('label', written)).map((each) => [each.key, each]));
   for (const offer of winners.values()) {
     const objection = objectionTo(isReference(offer) ? { ...offer, value: '' } : offer);
-    if (objection) note(`${offer.key} is left out, as NFD drops it too: ${objection[1]}`);
+    const restricted = restriction(offer.key, []);
+    if (!objection && restricted) remarks.lose(where, `${offer.key} is skipped: ${restricted}`);
+    if (objection)
+      remarks.note(where, `${offer.key} is left out, as NFD drops it too: ${objection[1]}`);
     else if (isReference(offer)) computed.push(computedLabel(offer));
     else labels.set(offer.key, offer.value);
   }

@@ -2,7 +2,7 @@
 import { messageOf } from '../../model/errors.js';
 import { Expression } from '../objects/expression.js';
 import { and, FALSE, or, TRUE, type Cel } from './cel.js';
-import { conditionOn, holdsForText, MISSING, type Element } from './element.js';
+import { conditionOn, holdsForText, MISSING, refuseComparison, type Element } from './element.js';
 import type { Feature } from './features.js';
 import { fieldsOf, isMap, itemsOf, pairsOf, scalarOf, textsOf } from './fields.js';
 
@@ -31,7 +31,11 @@ export function elementOf({ named = {}, open }: Feature, name: string): Element 
 function conditionOfTerm(feature: Feature, matchExpressions: unknown, matchName: unknown): Cel {
   const { exists = TRUE, anyInstance = (test) => test } = feature;
   const expressions = expressionsOf(matchExpressions);
-  const tests = expressions.map(([name, each]) => conditionOn(elementOf(feature, name), each));
+  const tests = expressions.map(([name, each]) => {
+    const element = elementOf(feature, name);
+    if (feature.anyInstance && element.type === 'text') refuseComparison(each, name);
+    return conditionOn(element, each);
+  });
   return and(
     expressions.every(([, { op }]) => op === 'DoesNotExist') ? exists : TRUE,
     matchExpressions === undefined ? TRUE : anyInstance(and(...tests)),
@@ -41,6 +45,7 @@ function conditionOfTerm(feature: Feature, matchExpressions: unknown, matchName:
 
 function hasName(feature: Feature, expression: Expression): Cel {
   const { named = {}, open, names, anyName } = feature;
+  refuseComparison(expression, 'a name');
   const test = conditionOn({ type: 'text', value: 'n', present: TRUE }, expression);
   const anyOf = (listed: string[]) => or(...listed.map((name) => elementOf(feature, name).present));
   if (expression.op === 'In') return anyOf(expression.values);

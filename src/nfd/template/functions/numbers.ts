@@ -7,7 +7,7 @@ const PLACES_OF_A_QUOTIENT = 16;
 
 /** Sprig reads whatever is not a number as 0. */
 export function integerOf(value: Value): bigint {
-  if (typeof value === 'string') return parseInteger(value.replace(/(?<=\d)\.\d*$/, '')) ?? 0n;
+  if (typeof value === 'string') return parseInteger(value.replace(/(?<=\d)\.0+$/, '')) ?? 0n;
   if (typeof value === 'bigint') return value;
   const number = floatOf(value);
   return Number.isFinite(number) ? toInt64(BigInt(Math.trunc(number))) : 0n;
