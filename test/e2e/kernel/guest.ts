@@ -11,7 +11,7 @@ import { MACHINES, PRIVATE_PARAMETER, sharedHardware } from './machines.js';
 import { bootFiles } from './system.js';
 
 /** For anything that the guest does. Emulation on a busy machine is very slow. */
-export const PATIENCE = 240_000;
+export const PATIENCE = 360_000;
 
 const PARAMETERS = `quiet panic=-1 nosoftlockup nvme_core.io_timeout=240 example.bare example.value=${PRIVATE_PARAMETER} example.quoted="two words"`;
 
