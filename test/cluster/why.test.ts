@@ -298,5 +298,9 @@ test('Nodes that each have a value of their own make one group, unless the outpu
   for (const rack of 'abcdef') last = await join(t, 'racks', { agent: false, labels: { rack } });
   const pod = podOf('a', { nodeSelector: { rack: 'a' } });
   t.regex((await last.whyOf(pod)).stdout, /^5 .* \+2 +rack=a +it has another value$/m);
-  t.is((await last.whyOf(pod, '-o', 'wide')).stdout.match(/its value is/g).length, 5);
+  t.is(
+    (await last.whyOf(pod, '-o', 'wide')).stdout.match(/^1 +rack=a +its value is . +node-/gm)
+      .length,
+    5,
+  );
 });

@@ -1,9 +1,10 @@
 import { printable } from '../../../model/text.js';
 import { abridged } from '../../render/output.js';
-import { counted, footer, table } from '../../render/terminal.js';
+import { counted, footer, isWide, table } from '../../render/terminal.js';
 import type { Answer } from './answer.js';
 import type { Group } from './tally.js';
 
+const NOTHING = 'nothing';
 const NOT_JUDGED =
   'Not judged: CPU, memory, volumes, host ports, pod affinity, topology spread, quotas and the like.';
 
@@ -32,20 +33,28 @@ function renderAnswer(answer: Answer, ending: readonly string[]): (string | fals
   const closing = [...notes, ...unknown, ...ending].map(printable).join('\n');
   return [
     footer(printable(`${title} could run on ${couldRun.length || 'none'} of ${all}.`)),
-    table(['NODES', 'NAMES', 'LACKS', 'WHY'], groups.flatMap(rowsOf), ([, , lacks]) => [
-      undefined,
-      undefined,
-      lacks === 'nothing' ? 'green' : 'yellow',
-    ]),
+    table(inOrder(['NODES', 'NAMES', 'LACKS', 'WHY']), groups.flatMap(rowsOf).map(inOrder), (row) =>
+      inOrder([
+        undefined,
+        undefined,
+        row[isWide() ? 1 : 2] === NOTHING ? 'green' : 'yellow',
+        undefined,
+      ]),
+    ),
     closing !== '' && footer(closing),
   ];
 }
 
 function rowsOf({ nodes, lacks, caveat = '' }: Group): string[][] {
   const cells =
-    lacks.length > 0 ? lacks.map((each) => [each.needs, each.why]) : [['nothing', caveat]];
+    lacks.length > 0 ? lacks.map((each) => [each.needs, each.why]) : [[NOTHING, caveat]];
   return cells.map((row, index) => [
     ...(index === 0 ? [String(nodes.length), abridged(nodes)] : ['', '']),
     ...row,
   ]);
+}
+
+/** A list of names that is not cut goes last, or it would push the rest off the screen. */
+function inOrder<Cell>(row: Cell[]): Cell[] {
+  return isWide() ? [...row.toSpliced(1, 1), ...row.slice(1, 2)] : row;
 }
