@@ -1,4 +1,4 @@
-import { CONNECTING, type Definition } from './definition.js';
+import { CONNECTING, repeatable, type Definition } from './definition.js';
 
 export const why: Definition = {
   usage: 'why [workload] [name]',
@@ -13,7 +13,7 @@ export const why: Definition = {
       .option(
         '-f, --filename <file>',
         'a manifest, a folder of them, or - for stdin; can be repeated',
-        (file, files?: string[]) => [...(files ?? []), file],
+        repeatable,
       )
       .option('-n, --namespace <name>', "the workload's namespace (default: the context's)"),
   load: async () => (await import('../commands/why/why.js')).why,
