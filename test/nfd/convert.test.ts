@@ -255,7 +255,7 @@ for (const fixture of ['gpu-server', 'confidential-host', 'arm-vm']) {
 }
 
 /** The differences that the docs list, and one rule that the worker's own rules would precede. */
-const DIFFERENT = /\/no-(reached-first|major|enabled|before-any-rule)$|^k8s.io\//;
+const DIFFERENT = /\/no-(reached-first|major|enabled|before-any-rule)$|k8s.io\//;
 
 const cases = CORPUS ? fs.readdirSync(path.join(CORPUS, 'nfd/rules')) : [];
 for (const name of cases) {

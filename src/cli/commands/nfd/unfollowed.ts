@@ -42,7 +42,11 @@ async function list(fleet: Fleet, api: string, resource: string) {
       }>(`${api}/${resource}`, { limit: String(limit), continue: _continue }, METADATA_ONLY);
       return { items, metadata: { _continue: metadata.continue } };
     });
-    for await (const { metadata } of objects) found.push({ ...metadata, managedFields: [] });
+    for await (const { metadata } of objects) {
+      // These are most of a NodeFeature's metadata, and there is one for each Node.
+      delete metadata.managedFields;
+      found.push(metadata);
+    }
     return found;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
