@@ -239,6 +239,7 @@ for (const fixture of ['gpu-server', 'confidential-host', 'arm-vm']) {
   test.serial(`each operator on each element agrees with the objects on ${fixture}`, async (t) => {
     const host = createHostTree(t, HOSTS[fixture]);
     // A real kernel always has these files.
+    host.write({ 'proc/meminfo': 'MemTotal: 8000000 kB\nSwapTotal: 0 kB\n' });
     host.write({ 'proc/swaps': 'Filename Type Size Used Priority\n', 'sys/block': null });
     host.write({ 'sys/block/vda/queue/rotational': '1\n', 'sys/block/vda/queue/dax': '0\n' });
     const all = everyRule();
