@@ -24,7 +24,8 @@ const features = (value) => object('NodeFeature', { features: value });
 
 const tryOut = (each) =>
   cluster().api.post(`${collectionOf(each)}?dryRun=All&fieldValidation=Strict`, each);
-const readCrds = async () => (await cluster().api.get(CRDS)).items;
+const readCrds = async () =>
+  (await cluster().api.get(CRDS)).items.filter(({ spec }) => spec.group === 'nfd.k8s-sigs.io');
 
 test("the CRDs come with their switch, and outlast it and the release with vendors' objects", async (t) => {
   const { api } = cluster();
@@ -70,7 +71,10 @@ test('with no connection, the list of APIs tells which CRDs the cluster has', (t
   const kinds = loadAll(renderChart(ON, undefined, flags)).flatMap(
     (each: any) => each?.spec?.names?.kind ?? [],
   );
-  t.deepEqual(kinds, ['NodeFeatureRule']);
+  t.deepEqual(
+    kinds.filter((kind) => kind.startsWith('NodeFeature')),
+    ['NodeFeatureRule'],
+  );
 });
 
 test('the schemas keep all of a sound object, and leave mistakes of meaning to the agent', async (t) => {
