@@ -55,6 +55,23 @@ test("a token can set, change and remove a vendor's keys", async (t) => {
   }
 });
 
+test('a resource can leave allocatable only as it leaves capacity', async (t) => {
+  const { node, apply, patch } = await setUpShared(t);
+  const key = 'feature.node.kubernetes.io/slots';
+  await apply(MAPS.capacity({ [key]: '1' }));
+  await node.patchStatus({ allocatable: { [key]: '1', cpu: '2' } });
+  const gone = { [key]: null };
+  for (const status of [
+    { allocatable: gone },
+    { capacity: gone, allocatable: { [key]: '2' } },
+    { capacity: gone, allocatable: { ...gone, cpu: null } },
+    { capacity: { cpu: null }, allocatable: { cpu: null } },
+  ])
+    await denied(t, patch({ status }), REFUSAL);
+  const { status } = await patch({ status: { capacity: gone, allocatable: gone } });
+  t.like(status.allocatable, { [key]: undefined, cpu: '2' });
+});
+
 test('the policy restricts the same new keys as the agent does', async (t) => {
   const { patch } = await setUpShared(t);
   const source = fs.readFileSync(path.join(PROJECT, 'src/model/restricted.ts'), 'utf8');

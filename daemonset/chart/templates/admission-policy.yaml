@@ -77,6 +77,11 @@ spec:
       expression: dyn(oldObject).?status.orValue({})
     - name: newStatus
       expression: dyn(object).?status.orValue({})
+    # The kubelet leaves a resource under kubernetes.io in allocatable after it has left capacity.
+    - name: withdrawn
+      expression: >-
+        variables.oldStatus.?allocatable.orValue({}).filter(k, k in variables.old_capacity &&
+          !(k in variables.new_capacity) && !variables.newStatus[?'allocatable'][?k].hasValue())
     {{- include "hostcaps.policyConditions" $named.conditions | trim | nindent 4 }}
     {{- if or $taints.domains $taints.retired $taints.lifts }}
     {{- include "hostcaps.policyTaints" $taints | trim | nindent 4 }}
@@ -123,7 +128,9 @@ spec:
         variables.denied_capacity.size() == 0 && variables.changed_capacity.all(k, k.contains('/')) &&
         [variables.newStatus, variables.oldStatus].all(status, status.all(k,
           k == 'capacity' || k == 'conditions' || variables.newStatus[?k] == variables.oldStatus[?k] ||
-          k == 'allocatable' && !(k in variables.oldStatus) && variables.newStatus[k] == variables.new_capacity)) &&
+          k == 'allocatable' && (k in variables.oldStatus
+            ? status[k].all(r, variables.newStatus[?k][?r] == variables.oldStatus[?k][?r] || r in variables.withdrawn)
+            : variables.newStatus[k] == variables.new_capacity))) &&
         variables.newConditions.filter(c, !(c.type in variables.releasedTypes)) ==
           variables.oldConditions.filter(c, !(c.type in variables.releasedTypes))
       message: hostcaps may change only its own condition and resources in a Node's status
@@ -139,6 +146,8 @@ spec:
           [e.old, e.new].filter(each, s in each && (each[s].size() == 0 || '.' in each[s])).size() != 1 &&
           fields[s].all(f, f == '.' || e.old[?s][?f] == e.new[?s][?f] || (variables.subresource == 'status'
             ? [s, f] in [['f:metadata', 'f:labels'], ['f:metadata', 'f:annotations'], ['f:status', 'f:capacity']] ||
+              s == 'f:status' && f == 'f:allocatable' && fields[s][f].all(k,
+                e.old[?s][?f][?k] == e.new[?s][?f][?k] || k.substring(2) in variables.withdrawn) ||
               s == 'f:status' && f == 'f:conditions' && fields[s][f].all(k,
                 k == '.' || e.old[?s][?f][?k] == e.new[?s][?f][?k] || k in variables.namedMembers ||
                 !e.new[?s][?f][?k].hasValue() && (e.manager == 'hostcaps' || k in variables.removedMembers))
