@@ -1,4 +1,4 @@
-// Builds dist/: a launcher, the source as one file, and a file for each library.
+// Builds dist/: a launcher, the source in parts, and a file for each library.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { bundle } from './bundle.js';

@@ -1,7 +1,8 @@
-// Bundles entry points into dist/, with a file for each library that they reach.
+// Bundles entry points into dist/, with a file for each part of them and each library that they reach.
 import esbuild from 'esbuild';
 import { exportsOf, usedExports } from './exports.js';
 import { fileOf } from './libraries.js';
+import { partsOf } from './parts.js';
 import { cutDown, splitOff } from './plugins.js';
 
 // CommonJS starts sooner than ES modules. A dynamic import becomes a module that runs on first use.
@@ -32,12 +33,13 @@ export async function bundle(entryPoints) {
     pending.add(fileOf(library));
   }
 
-  async function write(file, input) {
+  async function write(file, input, plugins = []) {
     const [imported, deferred] = [new Set(), new Set()];
-    const options = { ...OPTIONS, ...input, outfile: `dist/${file}` };
+    const options = { ...OPTIONS, ...input, plugins, outfile: `dist/${file}` };
     const { metafile, warnings } = await esbuild.build({
       ...options,
       plugins: [
+        ...plugins,
         cutDown((library) => deferred.add(library)),
         splitOff((library) => (imported.add(library), linkTo(library))),
       ],
@@ -51,8 +53,9 @@ export async function bundle(entryPoints) {
     for (const library of deferred) need(library, await exportsOf(library));
   }
 
-  for (const [file, source] of Object.entries(entryPoints))
-    await write(file, { entryPoints: [source] });
+  for (const entry of Object.entries(entryPoints))
+    for (const { file, input, plugins } of await partsOf(...entry))
+      await write(file, input, plugins);
   for (const file of pending) {
     pending.delete(file);
     const members = [...libraries].filter(([library]) => fileOf(library) === file);

@@ -41,7 +41,7 @@ export async function usedExports(options) {
     ...options,
     ...TRIAL,
     external: [`${MARK}*`],
-    plugins: [cutDown(), splitOff(standIn)],
+    plugins: [...options.plugins, cutDown(), splitOff(standIn)],
   });
   const used = new Map();
   for (const { path } of Object.values(metafile.outputs)[0].imports) {

@@ -21,7 +21,9 @@ fs.mkdirSync(cache);
 fs.writeFileSync(`${cache}/config.yaml`, CONFIG);
 
 const files = new Map<string, ReturnType<typeof compile>>();
-for (const name of fs.readdirSync(__dirname).filter((file) => /^(main|lib-.*)\.cjs$/.test(file))) {
+for (const name of fs
+  .readdirSync(__dirname)
+  .filter((file) => /^(main|part-.*|lib-.*)\.cjs$/.test(file))) {
   // The flag goes back before any cache is made, since a cache records the flags.
   if (name === WHOLE) v8.setFlagsFromString('--no-lazy');
   files.set(name, compile(__dirname, name));

@@ -6,7 +6,9 @@ import { PROGRAM, temporaryFile } from '../helpers/paths.js';
 import { runProgram } from '../helpers/program.js';
 import { startHttpServer } from '../helpers/servers.js';
 
-async function librariesLoaded(t, options) {
+const librariesLoaded = (t, options) => filesLoaded(t, options, /(?<=\/lib-).*(?=\.cjs$)/gm);
+
+async function filesLoaded(t, options, pattern) {
   const list = temporaryFile(t, '');
   const spy = temporaryFile(
     t,
@@ -15,7 +17,7 @@ async function librariesLoaded(t, options) {
     'spy.cjs',
   );
   await runProgram(t, { ...options, env: { NODE_OPTIONS: `--require ${spy}` } });
-  return (fs.readFileSync(list, 'utf8').match(/(?<=\/lib-).*(?=\.cjs$)/gm) ?? []).toSorted();
+  return (fs.readFileSync(list, 'utf8').match(pattern) ?? []).toSorted();
 }
 
 test('--print loads only what the host calls for', async (t) => {
@@ -33,6 +35,19 @@ test('--print loads only what the host calls for', async (t) => {
   t.deepEqual(
     await librariesLoaded(t, { host, config: { nfd: { objects: true } }, args: ['--print'] }),
     ['bufbuild-re2', 'js-yaml', 'smol-toml', 'valibot'],
+  );
+});
+
+test('neither --print nor the agent loads the code of the commands, of rules or of NFD', async (t) => {
+  const partsFor = (...args) =>
+    filesLoaded(t, { host: createHostTree(t), args }, /(?<=\/part-src-).*(?=\.cjs$)/gm);
+  t.deepEqual(await partsFor('--print'), []);
+  // With no cluster it exits, once it has loaded its code.
+  const parts = await partsFor();
+  t.true(parts.includes('agent'));
+  t.deepEqual(
+    parts.filter((part) => /^(cli-commands(?!-agent$)|rules|nfd|schedule|report)/.test(part)),
+    [],
   );
 });
 

@@ -70,6 +70,23 @@ test('an import of any form works, and brings only what is used', async (t) => {
   t.notRegex(read('main.cjs'), /named a|late a|common a/);
 });
 
+test('source that loads later has a file of its own, shares its modules and stays strict', async (t) => {
+  const { code, stderr, read, run } = await build(t, {
+    'count.ts': 'export let count = 0; export const add = () => count++;',
+    'late/unused.ts': "console.log('unused'); export {};",
+    'late/used.ts': `import { add } from '../count.js';
+      add();
+      export function strictness() { return (function () { return this ?? 'late and strict'; })(); }`,
+    'main.ts': `import { add, count } from './count.js';
+      add();
+      if (process.argv[2]) void import('./late/unused.js');
+      void import('./late/used.js').then(({ strictness }) => console.log(strictness(), count));`,
+  });
+  t.is(code, 0, stderr);
+  t.is(await run(), 'late and strict 2\n');
+  t.notRegex(read('main.cjs'), /late and strict/);
+});
+
 const USES_YAML = {
   'node_modules/user/package.json': '{ "type": "module", "main": "index.js" }',
   'node_modules/user/index.js':
