@@ -121,15 +121,18 @@ export const pci: Probe<PciFacts> = {
     const wantsEveryFunction = Object.keys(UNREAD_FUNCTIONS).some(wants);
     return {
       devices: readDevices(files, PCI_DEVICES, (path, address) => {
-        const { bare, isCounted } = remember(`${address} ${files.inode(path)}`, () => {
+        const known = remember(`${address} ${files.inode(path)}`, () => {
           const ids = readIds(files, path, address);
-          return {
-            bare: Object.assign(ids, UNREAD_FUNCTIONS, UNREAD_DETAILS),
-            isCounted: isLabelled(ids),
-          };
+          const device: PciDevice = { ...ids, ...UNREAD_FUNCTIONS, ...UNREAD_DETAILS };
+          return { device, mayChange: isLabelled(ids) || wantsEveryFunction };
         });
-        const device: PciDevice = { ...bare };
-        if (isCounted || wantsEveryFunction) Object.assign(device, readFunctions(files, path));
+        if (known.mayChange) {
+          known.device = { ...known.device, ...readFunctions(files, path) };
+          // A virtual function stays one, and a host can have thousands.
+          known.mayChange = !known.device.virtualFunction;
+        }
+        if (details.length === 0) return known.device;
+        const device = { ...known.device };
         for (const [field, read] of details)
           Reflect.set(
             device,
