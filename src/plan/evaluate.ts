@@ -20,6 +20,7 @@ import {
   poolSource,
   poolSourceName,
   withoutPools,
+  withRulesOf,
   type Membership,
 } from './pools.js';
 import { RuleView } from './rule-view.js';
@@ -135,7 +136,7 @@ function planWith(
       toCome: [...config.rules.map(sourceNameOf), ...config.pools.map(poolSourceName)],
     });
     answers.add([
-      ...hostSources(readings, settings, node, lastKnown),
+      ...hostSources(readings, withRulesOf(memberships, settings), node, lastKnown),
       ...recordSources(node, lastKnown),
       backfillSource(node),
       fromConfig,

@@ -29,6 +29,15 @@ export function withoutPools(config: Config): Config {
   return { ...config, pools: [], rules: rules.slice(0, last + 1) };
 }
 
+/** With the rules of the pools that the Node is surely in, and of no other. Only those run. */
+export function withRulesOf(memberships: readonly Membership[], config: Config): Config {
+  const names = memberships.filter(({ isIn }) => isIn).map(({ pool }) => pool.name);
+  return {
+    ...config,
+    rules: config.rules.filter(({ pool }) => pool === undefined || names.includes(pool)),
+  };
+}
+
 export function judgePool(pool: Pool, labels: Pick<RuleInputs, 'ask'>): Membership {
   const [gaps, unmet]: [Gap[], Requirement[]] = [[], []];
   for (const requirement of pool.selector) {

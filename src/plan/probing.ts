@@ -9,7 +9,7 @@ import type { Probe } from '../probes/probe.js';
 import type { ProbeJob } from '../probes/read-host.js';
 import type { HostFacts } from '../probes/reading.js';
 import { isInReports, reportDemand } from '../probes/report-demand.js';
-import { testedKeys, withoutPools, type Membership } from './pools.js';
+import { testedKeys, withoutPools, withRulesOf, type Membership } from './pools.js';
 
 /** The paths of all the facts that rules, NFD mode and NFD's objects read. */
 export function pathsRead({ rules, nfd, nfdObjects }: Config, facts: HostFacts): Set<string> {
@@ -59,8 +59,7 @@ export function configInPools(
   );
   const kept = probesBehindSelectors(config, facts);
   return {
-    ...config,
-    rules: config.rules.filter(({ pool }) => pool === undefined || isIn(pool)),
+    ...withRulesOf(memberships, config),
     disabledProbes: [...config.disabledProbes, ...off.filter((name) => !kept.includes(name))],
   };
 }

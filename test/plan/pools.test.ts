@@ -133,6 +133,16 @@ test("a pool's probes are read only in that pool, and one that it turns off only
   t.deepEqual(await read('hostcaps.dev/hardware-class', true), ['pci', 'usb']);
 });
 
+test('a probe that only another pool reads keeps nothing waiting', async (t) => {
+  const rules = [{ name: 'r', when: '"nvidia" in modules.loaded' }];
+  const { plan } = await planner({
+    liftTaint: true,
+    pools: [{ name: 'gpu', selector: 'pool=gpu', rules }],
+  });
+  const { changes } = plan({}, edited(EMPTY_NODE, STARTUP_TAINT_IDS[0], ''));
+  t.true(changes.some(({ id }) => id === STARTUP_TAINT_IDS[0]));
+});
+
 test('a mistake in a pool is named by its place', async (t) => {
   const pool = { name: 'p', selector: 'a' };
   const refusals = [
