@@ -38,6 +38,7 @@ Exit codes: 0 done, even if a source failed; 1 not done, or a check found proble
 /** Resolves to the exit code, once all output is written. */
 export async function runProgram(argv: string[]): Promise<number> {
   let chosen: Chosen | undefined;
+  let help = '';
   const program = new Command('hostcaps')
     .description("Probes this host and keeps its Kubernetes Node's labels true, until SIGTERM.")
     .version(manifest.version)
@@ -67,7 +68,10 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('--once', 'reconcile once and exit')
     .option('--dry-run', 'print what would change, and write nothing')
     .addHelpText('after', EXAMPLES)
-    .configureOutput({ outputError: (text, write) => write(printableUsageError(text)) })
+    .configureOutput({
+      writeOut: (text) => (help += text),
+      outputError: (text, write) => write(printableUsageError(text)),
+    })
     .exitOverride();
   for (const option of sharedOptions()) program.addOption(option);
   addSubcommands(program, (command) => (chosen = command));
@@ -92,8 +96,9 @@ export async function runProgram(argv: string[]): Promise<number> {
     // kubectl takes -o=json, where commander would take the = for part of the value.
     program.parse(argv.flatMap((word) => /^(-[a-z])=(.*)/s.exec(word)?.slice(1) ?? word));
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    throw error;
+    if (!(error instanceof CommanderError)) throw error;
+    await writeResult(help);
+    return error.exitCode === 0 ? 0 : 2;
   }
 
   const options = program.opts<RootOptions>();

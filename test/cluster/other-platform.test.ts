@@ -25,7 +25,7 @@ for (const platform of ['darwin', 'win32']) {
       ['--print', '--inventory'],
       ['doctor'],
       ['explain', 'hostcaps.dev/os.id'],
-      ['export', 'kubelet'],
+      ['export', 'kubelet', '--this-host'],
     ]) {
       const { code, stdout, stderr } = await runProgram(t, { host, env, args });
       t.deepEqual([code, stdout], [2, ''], args.join(' '));
