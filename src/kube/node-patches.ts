@@ -23,9 +23,13 @@ export function applicationOf({ entries, status }: NodeWrite, node: NodeView): N
 
 /** A strategic merge patch that removes entries, whoever manages them. */
 export function removalOf(ids: readonly string[]): NodePatch {
-  return patchOf(new Map(ids.map((id) => [id, ''])), (row, pairs) =>
-    row.remove(pairs.map(([key]) => key)),
-  );
+  const entries = new Map(ids.map((id) => [id, '']));
+  const patch = patchOf(entries, (row, pairs) => row.remove(pairs.map(([key]) => key)));
+  // The kubelet takes a resource out of allocatable too, but not one under kubernetes.io, as NFD's are.
+  const lingering = ofKind(entries, 'resource').filter(([key]) => key.includes('kubernetes.io/'));
+  if (lingering.length === 0) return patch;
+  const allocatable = Object.fromEntries(lingering.map(([key]) => [key, null]));
+  return { ...patch, status: { ...patch.status, allocatable } };
 }
 
 /** A JSON patch that changes entries in the lists of the spec. */
