@@ -80,17 +80,27 @@ type Needed = 'name' | 'kind' | 'state' | 'keys';
 /** Unless told otherwise, a source that has not answered can tell about none of its keys. */
 export function defineSource(source: Pick<Source, Needed> & Partial<Source>): Source {
   const hasAnswered = source.state === 'ok' || source.state === 'disabled';
+  const { name, kind, parent, keys, state, error, via, facts } = source;
+  // Written out, because spreading objects of many shapes was a sixth of the work of a plan.
   return {
-    ...SOURCE_KINDS[source.kind],
-    builtIn: NO_KEYS,
-    offers: [],
-    unknown: hasAnswered ? NO_KEYS : source.keys,
-    withheld: [],
-    expired: [],
-    lifts: [],
-    accountOf: () => ({ evidence: [] }),
-    ...source,
-  };
+    name,
+    kind,
+    rank: source.rank ?? SOURCE_KINDS[kind].rank,
+    isReported: source.isReported ?? SOURCE_KINDS[kind].isReported,
+    parent,
+    keys,
+    builtIn: source.builtIn ?? NO_KEYS,
+    state,
+    error,
+    offers: source.offers ?? [],
+    unknown: source.unknown ?? (hasAnswered ? NO_KEYS : keys),
+    withheld: source.withheld ?? [],
+    expired: source.expired ?? [],
+    lifts: source.lifts ?? [],
+    via,
+    facts,
+    accountOf: source.accountOf ?? (() => ({ evidence: [] })),
+  } satisfies Record<keyof Source, unknown>;
 }
 
 export function offersOf(kind: Kind, values: Iterable<readonly [string, string]>): Offer[] {

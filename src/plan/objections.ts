@@ -35,10 +35,14 @@ export function generalObjection(
     : undefined;
 }
 
+/** A probe's offers outlive a plan. One that passes with nothing allowed passes under any config. */
+const sound = new WeakSet<Offer>();
+
 /** Why this source may not write an entry. */
 export function objection(offer: Offer, source: Source, limits: Limits): Objection | undefined {
   const { kind, key } = offer;
-  const general = generalObjection(offer, limits.allowRestricted);
+  const general = sound.has(offer) ? undefined : generalObjection(offer, limits.allowRestricted);
+  if (!general && source.kind === 'probe' && limits.allowRestricted.length === 0) sound.add(offer);
   if (general || source.kind === 'record') return general;
   const isOwn = ENTRY_KINDS[kind].isOwn(key);
   if (source.kind === 'object' && (isOwn || BETA_KEYS.has(key)))

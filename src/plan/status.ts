@@ -97,8 +97,15 @@ export function formatStatus(status: Status): string {
   });
 }
 
+let lastParsed: { text: string | undefined; status: Status } | undefined;
+
 /** Takes whatever is well-formed, because anyone who can edit the Node can damage the text. */
 export function parseStatus(text: string | undefined): Status {
+  if (!lastParsed || lastParsed.text !== text) lastParsed = { text, status: readStatus(text) };
+  return lastParsed.status;
+}
+
+function readStatus(text: string | undefined): Status {
   const stored = new Map(entriesOf(parseJson(text)));
   const values = new Map(entriesOf(stored.get('values'), isShortText));
   const published = entriesOf(stored.get('keys')).flatMap(([source, keys]) =>

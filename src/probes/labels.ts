@@ -10,12 +10,18 @@ export function fullKey(key: string): string {
   return key.includes('/') ? key : `${DOMAIN}/${key}`;
 }
 
+const keysByLabels = new WeakMap<object, KeySet>();
+
 /** The keys that a probe speaks for. */
 export function keysOf({ labels }: Probe): KeySet {
-  return keySet(
-    labels.flatMap((label) => ('members' in label ? [] : fullKey(label.key))),
-    labels.flatMap((label) => ('members' in label ? familyPrefix(label) : [])),
-  );
+  const keys =
+    keysByLabels.get(labels) ??
+    keySet(
+      labels.flatMap((label) => ('members' in label ? [] : fullKey(label.key))),
+      labels.flatMap((label) => ('members' in label ? familyPrefix(label) : [])),
+    );
+  keysByLabels.set(labels, keys);
+  return keys;
 }
 
 /** The definition that gives a key, and for a family the member's name. */

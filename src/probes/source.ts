@@ -4,12 +4,21 @@ import { defineSource, type Source } from '../model/source.js';
 import { accountOfLabel } from './account.js';
 import { keysOf, labelsOf } from './labels.js';
 import type { Probe } from './probe.js';
-import type { Reading } from './reading.js';
+import { soundFacts, type Reading } from './reading.js';
+
+/** Facts are never changed, and like hosts share theirs, so their labels are worked out once. */
+const bySoundFacts = new WeakMap<object, { probe: Probe; sources: Source[] }>();
 
 /** The probe's own source, and one for each file that it lists. */
 export function probeSources(probe: Probe, reading: Reading | undefined): Source[] {
+  const facts =
+    probe.files || reading?.evidence || reading?.error ? undefined : soundFacts(reading);
+  const known = facts && bySoundFacts.get(facts);
+  if (known?.probe === probe) return known.sources;
   try {
-    return sourcesOf(probe, reading);
+    const sources = sourcesOf(probe, reading);
+    if (facts) bySoundFacts.set(facts, { probe, sources });
+    return sources;
   } catch (error) {
     // Only a snapshot that was edited by hand has facts that no label can be made from.
     return sourcesOf(probe, { state: 'failed', error: messageOf(error) });

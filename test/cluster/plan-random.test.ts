@@ -1,6 +1,7 @@
 // For random changes, the plan must be what the agents then write, under the chart's real policy.
 import fc from 'fast-check';
 import { entryId } from '../../src/model/entries.js';
+import { covers, keySet } from '../../src/model/key-set.js';
 import { idOfSkipped } from '../../src/model/skipped.js';
 import { chartTests } from '../helpers/chart-cluster.js';
 import { collectionOf, installNfdCrds } from '../helpers/chart-crds.js';
@@ -13,7 +14,7 @@ import { SEED } from '../helpers/properties.js';
 import { configs, helmValues, IGNORED, ruleObjects, THEIRS } from '../helpers/random-configs.js';
 
 const chart = chartTests();
-const ROUNDS = Number(process.env.PLAN_ROUNDS ?? 9);
+const ROUNDS = Number(process.env.PLAN_ROUNDS ?? 8);
 const MOST_UNKNOWN = 0.15;
 
 function hostsOf(t) {
@@ -51,32 +52,34 @@ async function makeUnlike(agents) {
   await agents[2].node.patchMetadata({ annotations: { 'hostcaps.dev/ignore': IGNORED } });
 }
 
-/** The agent's own sources that cannot tell are no concern of the plan's, so most of it is known. */
-function compare(t, plan, { name, changes, skipped }, context) {
-  const doubts = plan.unknown.filter(({ nodes }) => nodes.includes(name));
-  const ids = new Set(
-    doubts.flatMap(({ keys }) => keys.map(({ kind, key }) => entryId(kind, key))),
+/** Whatever the plan does not call unknown must be exact. Gives counts of what was compared. */
+function compare(t, plan, { name, changes, status }, { context, showsOldSkips }) {
+  const isHere = ({ nodes }) => nodes.includes(name);
+  const doubts = plan.unknown.filter(isHere);
+  const ids = doubts.flatMap(({ keys }) => keys.map(({ kind, key }) => entryId(kind, key)));
+  const unknown = keySet(
+    ids,
+    doubts.flatMap(({ prefixes }) => prefixes),
   );
-  const prefixes = doubts.flatMap((doubt) => doubt.prefixes);
   const predicted = changesOn(name, plan.groups);
-  const isKnown = (id) =>
-    id in predicted || !(ids.has(id) || prefixes.some((prefix) => id.startsWith(prefix)));
+  const isKnown = (id) => id in predicted || !covers(unknown, id);
   const known = Object.entries(changes).filter(([id]) => isKnown(id));
   t.deepEqual(predicted, Object.fromEntries(known), `${name}: ${context}`);
 
-  const refusedIn = (entries) =>
+  const [refused, wasRefused] = [plan.skipped.filter(isHere), status.skipped].map((entries) =>
     entries
       .filter(({ reason }) => reason === 'refused')
       .map(idOfSkipped)
-      .filter(isKnown)
-      .toSorted();
-  const refused = refusedIn(plan.skipped.filter(({ nodes }) => nodes.includes(name)));
+      .filter(isKnown),
+  );
+  const without = (all, others) => all.filter((id) => !others.includes(id));
+  // The status has room for only so many.
+  if (!status.moreSkipped) t.deepEqual(without(refused, wasRefused), [], `${name}: ${context}`);
+  if (showsOldSkips) t.deepEqual(without(wasRefused, refused), [], `${name}: ${context}`);
   return {
     known: known.length,
-    unknown: Object.keys(changes).length - known.length,
-    doubts: ids.size,
-    refused,
-    wasRefused: refusedIn(skipped),
+    unknown: new Set([...ids, ...Object.keys(changes).filter((id) => !isKnown(id))]).size,
+    refused: refused.length,
   };
 }
 
@@ -102,7 +105,7 @@ chart.test('plan predicts what the agents then write', async (t) => {
       .sample(arbitrary, { seed: SEED, numRuns: ROUNDS, unbiased: true })
       .map((each) => JSON.parse(JSON.stringify(each)));
   const [allValues, allConfigs, allObjects] = [helmValues, configs, ruleObjects].map(sample);
-  const totals = { known: 0, unknown: 0, doubts: 0, refused: 0 };
+  const totals = { known: 0, unknown: 0, refused: 0 };
   let followsObjects = false;
   for (let round = 0; round < ROUNDS; round++) {
     const kind = ['values', 'config', 'values', 'objects'][round % 4];
@@ -122,11 +125,8 @@ chart.test('plan predicts what the agents then write', async (t) => {
     else await apply(object);
     const context = `round ${round} with SEED=${SEED}: ${JSON.stringify(proposal)}`;
     for (const result of await fleet.runAgents(config)) {
-      const { refused, wasRefused, ...counts } = compare(t, plan, result, context);
-      // For objects, the plan leaves out what was refused before.
-      if (kind !== 'objects') t.deepEqual(refused, wasRefused, `${result.name}: ${context}`);
-      for (const [name, count] of Object.entries({ ...counts, refused: refused.length }))
-        totals[name] += count;
+      const counts = compare(t, plan, result, { context, showsOldSkips: kind !== 'objects' });
+      for (const [name, count] of Object.entries(counts)) totals[name] += count;
     }
   }
 

@@ -222,6 +222,7 @@ test("NFD's objects are planned beside the cluster's, under the config in force"
   const known = await plan(files);
   check(known);
   t.deepEqual(known.unknown, []);
+  t.regex(known.notes[0], /nfd.taints is off/);
 
   await cluster.api.delete('/api/v1/namespaces/kube-system/configmaps/hostcaps');
   const guessed = await plan([files[0], files[1]], '--release', 'none');

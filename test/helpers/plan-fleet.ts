@@ -88,7 +88,7 @@ export async function chartFleet(t, { helm, placePod, cluster }, hosts) {
       );
       return data['config.yaml'];
     },
-    /** Runs each agent once, and gives what it changed and which keys it was refused. */
+    /** Runs each agent once, and gives what it changed and the status that it left. */
     async runAgents(config) {
       const results = [];
       const waiting = [...agents];
@@ -101,7 +101,7 @@ export async function chartFleet(t, { helm, placePod, cluster }, hosts) {
           results[agents.indexOf(agent)] = {
             name: agent.node.name,
             changes: changesBetween(before, await agent.node.get()),
-            skipped: (await agent.node.status()).skipped,
+            status: await agent.node.status(),
           };
         }
       }

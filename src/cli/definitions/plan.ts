@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { oneOf } from '../inputs/options.js';
-import { SELECTING, type Definition } from './definition.js';
+import { repeatable, SELECTING, type Definition } from './definition.js';
 
 export const FAIL_ON = ['loss', 'risk', 'unknown'] as const;
 
@@ -22,7 +22,7 @@ export const plan: Definition = {
       .requiredOption(
         '-f, --filename <file>',
         "a config, Helm values, a manifest or NFD's objects, or - for stdin; may be repeated",
-        (file, files?: string[]) => [...(files ?? []), file],
+        repeatable,
       )
       .option('--release <name>', 'the Helm release, if the chart is installed more than once')
       .addOption(

@@ -19,6 +19,8 @@ import { runObjects, type Passes } from './run-objects.js';
 const RANK_BEFORE_HOST = 0;
 
 export interface NfdObjects {
+  /** Whether their taints count. */
+  hasTaints: boolean;
   /** The paths of the facts that the objects among these readings use. */
   reads(facts: HostFacts): ReadonlySet<string>;
   /** `probed` has each probe's source, in the state that the config leaves it. */
@@ -35,6 +37,7 @@ const nodeFeaturesIn = listed(NFD_NODE_FEATURES, nodeFeaturesOf);
 
 export function nfdObjects({ taints = false }: { taints?: boolean }): NfdObjects {
   return {
+    hasTaints: taints,
     reads: (facts) =>
       new Set([...rulesIn(facts), ...nodeFeaturesIn(facts)].flatMap(({ paths }) => [...paths])),
     sources(facts, probed, nodeName, lastKnown) {

@@ -1,9 +1,11 @@
 // Where a pod could run, now and after the plan.
 import type { V1Node, V1Taint } from '@kubernetes/client-node';
 import { entryId, isInSpec, splitId, type Change } from '../../../model/entries.js';
+import { formatTaint, taintKey, toTaint } from '../../../model/taints.js';
 import { afterChanges, candidateOf, type Candidate } from '../../../schedule/candidate.js';
 import { canRun, lacksOf } from '../../../schedule/lacks.js';
 import type { Needs } from '../../../schedule/needs.js';
+import { tolerates } from '../../../schedule/tolerations.js';
 import { describeLack } from '../../../schedule/wording.js';
 import type { Outcome } from './outcome.js';
 
@@ -59,13 +61,18 @@ export class Sites {
   readonly byName = new Map<string, Site>();
   /** The ids that change or may change on any Node. */
   readonly #touched = new Set<string>();
-  #hasTaints = false;
+  /** The taints that come or go. */
+  readonly #taints = new Map<string, V1Taint>();
 
   add(site: Site): void {
     this.byName.set(site.before.name, site);
-    for (const { id } of [...site.changes, ...site.risks]) {
+    for (const { id, to } of [...site.changes, ...site.risks]) {
       this.#touched.add(id);
-      this.#hasTaints ||= isInSpec(id);
+      if (!isInSpec(id)) continue;
+      const { key } = splitId(id);
+      const old = site.before.taints.filter((taint) => taintKey(taint.key, taint.effect) === key);
+      for (const taint of to === undefined ? old : [...old, toTaint(key, to)])
+        this.#taints.set(formatTaint(taint), taint);
     }
   }
 
@@ -75,7 +82,7 @@ export class Sites {
 
   /** Undefined if the plan makes no difference to it. A pod that is bound has only its own Node. */
   shiftOf(needs: Needs, boundTo?: string): Shift | undefined {
-    if (!this.#hasTaints && !idsIn(needs).some((id) => this.#touched.has(id))) return undefined;
+    if (!this.#bearOn(needs)) return undefined;
     const sites = boundTo === undefined ? this.byName.values() : [this.byName.get(boundTo)];
     const shift: Shift = { loses: [], mayLose: [], gains: [], lacks: [], before: 0, after: 0 };
     const lacks = new Set<string>();
@@ -98,6 +105,15 @@ export class Sites {
     return loses.length + mayLose.length + gains.length > 0
       ? { ...shift, lacks: [...lacks].toSorted() }
       : undefined;
+  }
+
+  #bearOn(needs: Needs): boolean {
+    const isTolerated = (taint: V1Taint) =>
+      needs.tolerations.some((each) => tolerates(each, taint));
+    return (
+      idsIn(needs).some((id) => this.#touched.has(id)) ||
+      ![...this.#taints.values()].every(isTolerated)
+    );
   }
 }
 

@@ -3,7 +3,7 @@ import { eachHost } from '../../../kube/fleet-hosts.js';
 import type { FAIL_ON } from '../../definitions/plan.js';
 import type { Command, CommandOptions } from '../../inputs/command.js';
 import { noteAgentless, openFleet, selectionOf } from '../../inputs/open-fleet.js';
-import { show } from '../../render/output.js';
+import { show, warn } from '../../render/output.js';
 import { impactOn } from './impact.js';
 import { outcomeOn, type Outcome } from './outcome.js';
 import { Site, Sites } from './placement.js';
@@ -41,6 +41,8 @@ export const plan: Command = async (given) => {
   const gaps = [...scenario.gaps, ...unlisted];
   const result: Result = { ...tally.result(), workloads, evictions, gaps, notes: scenario.notes };
   noteAgentless(agentless);
+  if (options.output === 'name' && result.summary.unknown > 0)
+    warn(`note: there may be more, as ${result.summary.unknown} of the Nodes are not fully known`);
   await show(options, result, () => describePlan(result), { names: tally.changed });
 
   const loss = evictions.length > 0 || workloads.some(({ loses }) => loses.length > 0);

@@ -8,6 +8,7 @@ import { NFD_NODE_FEATURES, NFD_RULES } from '../../../nfd/objects/readings.js';
 import { underFlags } from '../../inputs/settings.js';
 import { listObjects, type FleetObjects } from './fleet-objects.js';
 import { Installed, read, type Found } from './installed.js';
+import { notesOn } from './notes.js';
 import { outdatedProbes, settingsOfDaemonSet } from './pod-settings.js';
 import { policyOfObject } from './policy-of-object.js';
 import { policyOfValues } from './policy-of-values.js';
@@ -21,7 +22,7 @@ export interface Scenario {
   policy: Policy | undefined;
   /** For each probe whose reported facts would no longer hold, the value that is the cause. */
   outdated: ReadonlyMap<string, string>;
-  /** Whether the agent's pod is to ask a cloud, where that is known. */
+  /** The files have the agent ask a cloud, and no DaemonSet shows that it does so today. */
   asksCloud: boolean;
   objects: FleetObjects | undefined;
   /** Set if the files have objects of NFD's. These stand in for settings that are off or unknown. */
@@ -51,13 +52,6 @@ export async function scenarioOf(
   const gaps = policy.whyUnknown
     ? [`which keys the admission policy would refuse: ${policy.whyUnknown}`]
     : [];
-  const notes = (objects?.missingCrds ?? []).map(
-    (error) => `The agents would remove nothing that NFD's objects could give, as they ${error}.`,
-  );
-  if (!config)
-    notes.push(
-      `The config in force is not known (${found.whyUnknown ?? 'the cluster has no ConfigMap of the chart'}), so this shows only what the objects change. --config names it.`,
-    );
   return {
     config,
     isConfigNew: proposal.config !== undefined,
@@ -67,7 +61,7 @@ export async function scenarioOf(
     objects,
     preview: hasObjects ? await previewOf(proposal) : undefined,
     gaps,
-    notes,
+    notes: notesOn(proposal, found, policy.value, objects),
   };
 }
 
