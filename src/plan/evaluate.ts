@@ -52,7 +52,7 @@ export interface Plan {
   entries: Entries;
   /** Entries to remove by name, because omitting them would not do. */
   evictions: string[];
-  /** The text of the status annotation. */
+  /** The text of the status annotation. It is made when first read, so a spread leaves it out. */
   status: string;
   /** Whether managedFields must change, even if no value does. */
   changesOwnership: boolean;
@@ -163,9 +163,18 @@ function planWith(
   const nodeClass =
     karpenterClass(node.entries, (id) => node.published.has(id)) ??
     (config.isEmpty ? node.status.nodeClass : config.nodeClass);
-  let status: string | undefined;
+  const status = new LazyStatus(() =>
+    formatStatus({
+      ...sourceStatus(node.status, answers.sources),
+      ...entryStatus(node.status, planned),
+      ...agentMarks(node.status, config, isInPod, changes.length > 0),
+      skipped,
+      nodeClass,
+      gate: condition ? parseCondition(condition).status : undefined,
+    }),
+  );
 
-  return {
+  return Object.assign(status, {
     // The config comes last, as it does in rank.
     sources: [
       ...answers.sources.filter((each) => each.isReported && each !== fromConfig),
@@ -174,17 +183,6 @@ function planWith(
     changes,
     entries,
     evictions: planned.evictions(),
-    // Only a plan that is written needs this, and with many labels it is a third of the work.
-    get status() {
-      return (status ??= formatStatus({
-        ...sourceStatus(node.status, answers.sources),
-        ...entryStatus(node.status, planned),
-        ...agentMarks(node.status, config, isInPod, changes.length > 0),
-        skipped,
-        nodeClass,
-        gate: condition ? parseCondition(condition).status : undefined,
-      }));
-    },
     changesOwnership: [...node.entries.keys()].some(
       (id) => entries.has(id) !== node.isApplied(id) && !isInSpec(id),
     ),
@@ -199,5 +197,22 @@ function planWith(
     isComplete,
     answers,
     memory: { lastKnown: planned.lastKnown, entries, ruleRuns },
-  };
+  });
+}
+
+/**
+ * Only a plan that is written needs its status, and with many labels that is a third of the work.
+ * A getter in an object literal would keep the whole plan alive until V8's next full collection.
+ */
+class LazyStatus {
+  readonly #format: () => string;
+  #text: string | undefined;
+
+  constructor(format: () => string) {
+    this.#format = format;
+  }
+
+  get status(): string {
+    return (this.#text ??= this.#format());
+  }
 }

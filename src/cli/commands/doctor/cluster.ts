@@ -145,7 +145,11 @@ async function checkPolicy({ fleet, client, node, user }: Reached, plan: Plan): 
       detail: "a kubelet's credentials are confined by NodeRestriction",
     };
 
-  const withForeignKey = { ...plan, entries: new Map(plan.entries).set(FOREIGN_KEY, 'true') };
+  const withForeignKey = {
+    ...plan,
+    status: plan.status,
+    entries: new Map(plan.entries).set(FOREIGN_KEY, 'true'),
+  };
   // The agent's own token can try it out. Anyone else can only look for it.
   const isConfined = user.startsWith('system:serviceaccount:')
     ? await refusalIn(client.write(node, withForeignKey, { dryRun: true }))
