@@ -173,6 +173,13 @@ test('what a report lacks is unknown, and fails the plan if a workload depends o
   t.is((await plan([values], '--fail-on', 'loss')).code, 0);
 });
 
+test('a rule that the agent could not judge either holds its label, which is no risk', async (t) => {
+  const { cluster, plan } = await setUp(t);
+  await createWorkload(t, cluster, 'deployments', 'web', { nodeSelector: { [TIER]: 'fast' } });
+  const result = await plan([{ config: { rules: [tierRule('runtime.name == "containerd"')] } }]);
+  t.like(result, { code: 0, groups: [], workloads: [], unknown: [{ source: 'rule:tier' }] });
+});
+
 test('a Node with no report is unknown, and a paused one waits', async (t) => {
   const { cluster, plain, gpu, plan } = await setUp(t);
   const [bare, windows] = ['bare', 'windows'].map((name) => new TestNode(cluster, name));

@@ -38,7 +38,12 @@ export function doubtsIn(
   const doubted = sources.filter(
     (source) => cannotTell(source) && !isAgentsOwn(source, sources, node, isAsOnHost),
   );
-  const doubts = doubted.map((source) => doubtOf(source, plan, node));
+  const silent = sources.filter(
+    ({ kind, state }) => kind === 'probe' && state !== 'ok' && state !== 'disabled',
+  );
+  const doubts = doubted.map((source) =>
+    withCause(doubtOf(source, plan, node), source, silent, isAsOnHost),
+  );
   return [...doubts, ...gateDoubt(plan, doubted, node)].filter(
     ({ ids, prefixes, source }) =>
       ids.length + prefixes.length > 0 ||
@@ -106,9 +111,29 @@ function doubtOf(source: Source, plan: Plan, node: OwnedNode): Doubt {
   };
 }
 
+/** A rule that fails, or waits for a probe that the agent cannot read either, is sure to hold its keys. */
+function withCause(
+  doubt: Doubt,
+  { kind, state }: Source,
+  silent: readonly Source[],
+  isAsOnHost: (probe: Source) => boolean,
+): Doubt {
+  const words = doubt.why.split(/[\s,;]+/);
+  const cause = silent.find(({ name }) => name !== doubt.source && words.includes(name));
+  const isHeld =
+    kind === 'rule' &&
+    (state === 'failed' || cause !== undefined) &&
+    silent.every((probe) => probe.parent !== undefined || isAsOnHost(probe));
+  return {
+    ...doubt,
+    why: cause?.error ? `${doubt.why} (${cause.error})` : doubt.why,
+    risks: isHeld ? [] : doubt.risks,
+  };
+}
+
 function worstFor(id: string, value: string | undefined, node: OwnedNode) {
   const isThere = node.entries.has(id);
-  if (splitId(id).kind === 'taint') return { id, to: value ?? '' };
+  if (splitId(id).kind === 'taint') return { id, to: value ?? node.entries.get(id) ?? '' };
   return { id, to: isThere ? undefined : (value ?? '0') };
 }
 

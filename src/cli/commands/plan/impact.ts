@@ -1,11 +1,9 @@
 // Which workloads would lose or gain Nodes, and which running pods would be evicted.
 import type {
-  V1Job,
   V1ObjectMeta,
   V1PersistentVolume,
   V1Pod,
   V1PodSpec,
-  V1ReplicaSet,
   V1RuntimeClass,
 } from '@kubernetes/client-node';
 import { valueAt } from '../../../config/problem.js';
@@ -69,10 +67,10 @@ class Search {
   }
 
   async runtimeClasses(): Promise<void> {
-    const isListed = await this.#each<V1RuntimeClass>(
+    const isListed = await this.#each(
       'RuntimeClass',
       '/apis/node.k8s.io/v1/runtimeclasses',
-      (item) => this.#classes?.set(item.metadata?.name ?? '', item),
+      (item: V1RuntimeClass) => this.#classes?.set(item.metadata?.name ?? '', item),
     );
     if (!isListed) this.#classes = null;
   }
@@ -83,7 +81,7 @@ class Search {
       const lists = kinds
         .filter(({ kind }) => OWNERS_FIRST.includes(kind) === isOwner)
         .map(({ kind, group, resource, specAt }) =>
-          this.#each(kind, `${group ? `/apis/${group}` : '/api'}/v1/${resource}`, (item) =>
+          this.#each(kind, `${group ? `/apis/${group}` : '/api'}/v1/${resource}`, (item: object) =>
             this.#controller(kind, item, valueAt(item, specAt) as V1PodSpec | undefined),
           ),
         );
@@ -93,10 +91,10 @@ class Search {
 
   /** A volume that loses a Node takes its pods with it. Taints are nothing to it. */
   async volumes(): Promise<void> {
-    await this.#each<V1PersistentVolume>(
+    await this.#each(
       'PersistentVolume',
       '/api/v1/persistentvolumes',
-      ({ metadata, spec }) => {
+      ({ metadata, spec }: V1PersistentVolume) => {
         const required = spec?.nodeAffinity?.required;
         if (!required) return;
         const affinity = {
@@ -125,8 +123,7 @@ class Search {
   #controller(kind: string, item: { metadata?: V1ObjectMeta }, spec: V1PodSpec | undefined): void {
     const { metadata = {} } = item;
     const isIdle =
-      (kind === 'Job' && isFinished(item as V1Job)) ||
-      (kind === 'ReplicaSet' && isOldRevision(item as V1ReplicaSet));
+      (kind === 'Job' && isFinished(item)) || (kind === 'ReplicaSet' && isOldRevision(item));
     if (!spec || isIdle) return;
     const isDaemon = kind === 'DaemonSet';
     if (!this.#isStoodFor(metadata)) this.#judge(kind, metadata, spec, { isDaemon });
@@ -176,14 +173,14 @@ class Search {
   }
 
   /** Resolves to whether the kind could be listed. */
-  async #each<Item extends { metadata?: V1ObjectMeta }>(
+  async #each(
     kind: string,
     path: string,
-    use: (item: Item) => unknown,
+    use: (item: never) => unknown,
     query?: Record<string, string>,
   ): Promise<boolean> {
     try {
-      for await (const item of this.#fleet.eachRaw<Item>(`${kind} objects`, { path, query }))
+      for await (const item of this.#fleet.eachRaw<never>(`${kind} objects`, { path, query }))
         use(item);
       return true;
     } catch (error) {
