@@ -4,6 +4,7 @@ import { runProgram, startProgram } from '../helpers/program.js';
 import { withScope } from '../helpers/scope.js';
 import { TestNode } from '../helpers/test-node.js';
 import { CONTROL_PLANE, ensureTools, howToGet } from '../helpers/tools.js';
+import { askAboutPool } from './pool.js';
 
 const KEY = 'hostcaps.dev/arch';
 const step = (text) => console.log(`\n== ${text}`);
@@ -40,6 +41,13 @@ async function labelNode(scope, tools) {
   step(`Removing ${KEY}`);
   const repair = await untilLabelled(() => node.label({ [KEY]: null }));
   console.log(`${KEY}=${repair.labels[KEY]} was back in ${repair.took}.`);
+
+  await node.delete();
+  step('Running the agent once on each of four made-up GPU servers');
+  for (const [command, output] of await askAboutPool(scope, cluster)) {
+    step(command);
+    console.log(output);
+  }
 }
 
 const tools = ensureTools(CONTROL_PLANE);
