@@ -1,6 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { Connection } from '../../src/kube/connection.js';
+import { Credentials } from '../../src/kube/credentials.js';
 import { buildReport } from '../../src/report/build.js';
 import { REPORTS_PATH } from '../../src/report/format.js';
 import { createApiClient } from '../helpers/api-client.js';
@@ -95,19 +96,28 @@ test("under the chart's policy the agent keeps a report, which has columns and g
   await report.until(({ spec }) => spec.history.length > 0);
   await eventually(async () => (await node.events('HostChanged')).length === 1);
 
-  const admin = `--kubeconfig=${cluster().adminKubeconfig}`;
-  if (!fs.existsSync(besideTheServer('kube-controller-manager')))
-    return t.pass('only the API server is installed');
-  t.regex(
-    execFileSync(
-      besideTheServer('kubectl'),
-      [admin, '--cache-dir=', 'get', 'hostreport', node.name],
-      { encoding: 'utf8' },
-    ),
-    /NAME +OS +KERNEL +THREADS +GIB +GPUS +CHANGED +CHANGE +AGE\n\S+ +ubuntu 26.04 +6.12.38.* os.version 26.04, was 24.04/,
+  const { columnDefinitions, rows } = await new Connection(
+    new Credentials(cluster().adminKubeconfig, {}),
+  ).request<any>({
+    path: report.path,
+    accept: 'application/json;as=Table;g=meta.k8s.io;v=v1',
+  });
+  t.like(
+    Object.fromEntries(columnDefinitions.map(({ name }, index) => [name, rows[0].cells[index]])),
+    {
+      OS: 'ubuntu 26.04',
+      Kernel: '6.12.38+deb13-amd64',
+      Threads: 1,
+      GPUs: 0,
+      Change: 'os.version 26.04, was 24.04',
+    },
   );
-  startProcess(t, besideTheServer('kube-controller-manager'), [
-    admin,
+
+  const controllers = besideTheServer('kube-controller-manager');
+  if (!fs.existsSync(controllers) && process.env.CI !== 'true')
+    return t.log(`the report's removal is not tested without ${controllers}`);
+  startProcess(t, controllers, [
+    `--kubeconfig=${cluster().adminKubeconfig}`,
     '--controllers=garbagecollector',
     '--leader-elect=false',
     '--secure-port=0',

@@ -59,7 +59,6 @@ test('a large server takes under 15 kB, with a full history', async (t) => {
   t.true(stored.spec.history.length > 20);
   t.is(stored.metadata.ownerReferences[0].uid, (await node.get()).metadata.uid);
 
-  fs.writeFileSync('/tmp/rep/stored.json', JSON.stringify(stored));
   t.like(stored.spec.summary, { gpus: 7, os: 'ubuntu 24.04', lastChange: '7 GPUs, was 8' });
 });
 
@@ -229,7 +228,7 @@ test('status tells an agent whose pod has gone from one that it cannot see', asy
     status: { conditions: [{ type: 'Ready', status: 'False' }] },
   });
   t.is(await state(), 'not-ready 1 agent-not-ready');
-  await cluster.api.delete(`${pods}/agent`, { gracePeriodSeconds: 0 });
+  await cluster.api.delete(`${pods}/agent?gracePeriodSeconds=0`);
   t.is(await state(), 'gone 1 agent-gone');
   await once();
   t.is(await state(), 'unverified 0 cannot tell');
