@@ -96,7 +96,7 @@ export class Scheduler {
   }
 
   get isInPod(): boolean {
-    return Boolean(this.#settings.host.inPod);
+    return this.#settings.host.inPod;
   }
 
   get facts(): HostFacts {

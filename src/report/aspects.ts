@@ -42,16 +42,16 @@ const plain = (category: Category, source: string, names: string): Aspect[] =>
     },
   }));
 
-const amount = <Facts>(
+const amount = (
   fact: string,
   unit: Aspect['unit'],
-  read: (facts: Facts) => number | null | undefined,
+  read: (facts: never) => number | null | undefined,
 ): Aspect => ({ fact, category: 'hardware', unit, read, canBeLost: true });
 
-const aspect = <Facts>(
+const aspect = (
   category: Category,
   fact: string,
-  read: (facts: Facts) => ReturnType<Aspect['read']>,
+  read: (facts: never) => ReturnType<Aspect['read']>,
   wording?: Pick<Aspect, 'unit' | 'member'>,
 ): Aspect => ({ fact, category, read, ...wording });
 

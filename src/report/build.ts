@@ -154,7 +154,7 @@ function summaryOf(traits: Traits, history: readonly HostChange[]): ReportSpec['
   const text = (...facts: string[]) =>
     facts
       .map((fact) => traits.get(fact))
-      .filter((value) => typeof value === 'string' && value !== NONE)
+      .filter((value): value is string => typeof value === 'string' && value !== NONE)
       .join(' ')
       .slice(0, MAX_SUMMARY_LENGTH) || undefined;
   const number = (fact: string) => [traits.get(fact)].find((value) => typeof value === 'number');

@@ -49,10 +49,10 @@ export function traitsOf(facts: HostFacts, sources?: ReadonlySet<string>): Trait
 }
 
 function readTraits(source: string, aspects: Aspect[], facts: object): [string, Trait][] {
-  const incomplete = PROBES.find(({ name }) => name === source)?.incomplete;
+  const probe = PROBES.find(({ name }) => name === source);
   return aspects.flatMap((aspect): [string, Trait][] => {
     try {
-      if (incomplete?.(facts).some((name) => aspect.fact === `${source}.${name}`)) return [];
+      if (probe?.incomplete?.(facts).some((name) => aspect.fact === `${source}.${name}`)) return [];
       const trait = aspect.read(facts as never);
       return trait === null ? [] : [[aspect.fact, trait ?? NONE]];
     } catch {

@@ -51,7 +51,10 @@ function itemsOf(columns: string[][], fields: FactDocs): Fields[] {
 function toWord(value: unknown, doc: FactDoc): string {
   if (value === undefined) return ABSENT;
   if (value === null) return UNKNOWN;
-  const text = typeof value === 'object' ? toText(value, doc, 'rows') : `${value as string}`;
+  const text =
+    typeof value === 'object'
+      ? toText(value, doc, 'rows')
+      : (value as string | number | boolean).toString();
   const isPlain = NEEDS_NO_QUOTES.test(text) && text !== ABSENT && text !== UNKNOWN;
   return isPlain ? text : JSON.stringify(text);
 }
