@@ -21,6 +21,11 @@ export interface CredentialOptions {
   forPerson?: (config: KubeConfig, cluster: Cluster) => void;
 }
 
+interface Access {
+  server: string;
+  options: RequestOptions;
+}
+
 interface Loaded {
   /** The files' contents when they were parsed. */
   texts: string;
@@ -37,6 +42,7 @@ export class Credentials {
   /** Empty in a pod that uses its ServiceAccount. */
   readonly #files: string[];
   readonly options: CredentialOptions;
+  #pending: Promise<Access> | undefined;
   #loaded: Loaded | undefined;
 
   /** Not `loadFromDefault`, which prefers ~/.kube/config in a pod and falls back to localhost. */
@@ -55,7 +61,13 @@ export class Credentials {
   }
 
   /** `agent` is set only where the kubeconfig asks for a proxy or for plain HTTP. */
-  async forRequest(): Promise<{ server: string; options: RequestOptions }> {
+  forRequest(): Promise<Access> {
+    if (!this.options.forPerson) return this.#access();
+    // Requests that start together must not each open a browser.
+    return (this.#pending ??= this.#access().finally(() => (this.#pending = undefined)));
+  }
+
+  async #access(): Promise<Access> {
     const { config, cluster, user, tokenFile, oidc, addressOptions } = this.#load();
     const options = { ...addressOptions };
     const token = oidc

@@ -360,6 +360,7 @@ async function throughProxy(t, change) {
   });
   proxy.fault = ({ response, forward }) =>
     forward(async (reply) => {
+      if (reply.statusCode === 404) return reply.pipe(begin(response, reply));
       const body = await json(reply);
       change(body);
       begin(response, reply).end(JSON.stringify(body));

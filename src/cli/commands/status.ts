@@ -52,8 +52,9 @@ export const status: Command = async (options) => {
     nodes.push(summarise(host, await pods));
     lacksRight ||= host.whyNoReport === 'no-right';
   }
-  if (podError) warn(`warning: cannot tell where agent pods run: ${messageOf(podError)}`);
-  if (lacksRight)
+  if (podError && options.problems)
+    warn(`warning: cannot tell where agent pods run: ${messageOf(podError)}`);
+  if (lacksRight && options.problems)
     warn(`warning: cannot tell whether hardware was lost: ${WHY_NO_REPORT['no-right']}`);
   const unverified = nodes.filter(({ agent }) => agent === 'unverified').length;
   if (unverified > 0)
