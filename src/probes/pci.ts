@@ -119,27 +119,42 @@ export const pci: Probe<PciFacts> = {
     const wants = (field: string) => demand.wants(`devices.${field}`);
     const details = Object.entries(DETAILS).filter(([field]) => wants(field));
     const wantsEveryFunction = Object.keys(UNREAD_FUNCTIONS).some(wants);
+    const rulesReadMore = Object.keys({ ...DETAILS, ...UNREAD_FUNCTIONS }).some((field) =>
+      demand.reads(`devices.${field}`),
+    );
     return {
       devices: readDevices(files, PCI_DEVICES, (path, address) => {
-        const known = remember(`${address} ${files.inode(path)}`, () => {
+        const key = `${address} ${files.inode(path)}`;
+        const known = remember(key, () => {
           const ids = readIds(files, path, address);
           const device: PciDevice = { ...ids, ...UNREAD_FUNCTIONS, ...UNREAD_DETAILS };
-          return { device, mayChange: isLabelled(ids) || wantsEveryFunction };
+          const isCounted = isLabelled(ids);
+          return { device, isCounted, mayChange: isCounted || wantsEveryFunction };
         });
         if (known.mayChange) {
-          known.device = { ...known.device, ...readFunctions(files, path) };
+          const read = () => readFunctions(files, path);
+          // A device that no label counts must not cost the labels of the others.
+          known.device = { ...known.device, ...(known.isCounted ? read() : orUnknown(read)) };
+          const { virtualFunction, sriovCapable } = known.device;
           // A virtual function stays one, and a host can have thousands.
-          known.mayChange = !known.device.virtualFunction;
+          known.mayChange =
+            !virtualFunction && (known.isCounted || rulesReadMore || sriovCapable !== false);
         }
         if (details.length === 0) return known.device;
-        const device = { ...known.device };
-        for (const [field, read] of details)
-          Reflect.set(
-            device,
-            field,
-            orUnknown(() => read(files, path)),
-          );
-        return device;
+        const withDetails = () => {
+          const device = { ...known.device };
+          for (const [field, read] of details)
+            Reflect.set(
+              device,
+              field,
+              orUnknown(() => read(files, path)),
+            );
+          return device;
+        };
+        if (known.mayChange || rulesReadMore || !wants('driver')) return withDetails();
+        // Only a report asks about the chipset's many devices, so one call for each must do.
+        const driver = orUnknown(() => DETAILS.driver?.(files, path));
+        return remember(JSON.stringify([key, driver]), withDetails);
       }),
     };
   },

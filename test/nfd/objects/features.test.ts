@@ -126,7 +126,11 @@ test('every fact that a feature is made from exists', (t) => {
       const { facts } = PROBES.find(({ name }) => name === probe) as any;
       // A virtual function has no functions of its own.
       if (field === '*' || (fact === 'functionLinks' && field?.startsWith('sriov'))) continue;
-      t.truthy(field ? facts[fact][2][field] : fact ? facts[fact] : facts, path);
+      // The last part of a map's path is a key.
+      t.truthy(
+        field && facts[fact][0] !== 'map' ? facts[fact][2][field] : fact ? facts[fact] : facts,
+        path,
+      );
     }
   }
 });
