@@ -27,7 +27,10 @@ export async function askAboutPool(scope, cluster) {
   await installReportCrd(cluster);
   for (const [name, files] of Object.entries(HOSTS)) {
     const node = new TestNode(cluster, name);
-    await node.create({ pool: 'gpu' });
+    await node.create(
+      { pool: 'gpu' },
+      { nodeInfo: { containerRuntimeVersion: 'containerd://1.7.27' } },
+    );
     await node.setTaints(null);
     const host = createHostTree(scope, {
       ...bigServer({ devices: 12, modules: 5, builtIn: 5 }),
