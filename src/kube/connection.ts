@@ -18,6 +18,8 @@ export interface ApiRequest {
   body?: object;
   contentType?: string;
   accept?: string;
+  /** For `request` and `requestText`: the reply may come in gzip, as large lists do for kubectl. */
+  compressed?: boolean;
 }
 
 class TransportError extends Error {
@@ -110,6 +112,7 @@ export class Connection {
       ...(options.headers as http.OutgoingHttpHeaders),
       accept: request.accept ?? 'application/json',
       'user-agent': `hostcaps/${manifest.version}`,
+      ...(request.compressed && { 'accept-encoding': 'gzip' }),
       ...(body && { 'content-type': contentType }),
     };
     const transport = url.protocol === 'http:' ? http : https;
@@ -129,10 +132,12 @@ async function rejectFailure(response: http.IncomingMessage): Promise<http.Incom
   throw new ApiError(statusCode, status, headers['retry-after']);
 }
 
-function readBody(response: http.IncomingMessage): Promise<string> {
-  return new Promise((resolve, reject) => {
-    let text = '';
-    response.setEncoding('utf8').on('data', (chunk: string) => (text += chunk));
-    response.on('end', () => resolve(text)).on('error', reject);
+async function readBody(response: http.IncomingMessage): Promise<string> {
+  const body = await new Promise<Buffer>((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    response.on('data', (chunk: Buffer) => chunks.push(chunk));
+    response.on('end', () => resolve(Buffer.concat(chunks))).on('error', reject);
   });
+  if (response.headers['content-encoding'] !== 'gzip') return body.toString();
+  return (await import('./gunzip.js')).gunzipText(body);
 }

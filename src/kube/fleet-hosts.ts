@@ -1,4 +1,5 @@
 // Each Node with its HostReport.
+import { STATUS_ANNOTATION } from '../model/keys.js';
 import {
   LOSS_LABEL,
   problemOfReport,
@@ -37,16 +38,16 @@ export async function* eachHost(
   const count = selection.names?.length ?? 0;
   const all = count > 0 && count <= MAX_ASKED_BY_NAME ? undefined : new ReportCursor(fleet, filter);
   for await (const node of eachNode(fleet, selection, { metadataOnly })) {
-    const { name, uid } = node.view;
+    const { name, raw } = node;
     const found = await (
       all ?? new ReportCursor(fleet, { ...filter, fieldSelector: `metadata.name=${name}` })
     )
       .find(name)
       .catch(whyUnlisted);
-    if (typeof found === 'string') yield { ...node, whyNoReport: found };
+    if (typeof found === 'string') yield Object.assign(node, { whyNoReport: found });
     else {
-      const problem = hasReportsOff(node) ? 'off' : problemOfReport(found, uid);
-      yield problem ? { ...node, whyNoReport: problem } : { ...node, report: found };
+      const problem = hasReportsOff(node) ? 'off' : problemOfReport(found, raw.metadata?.uid ?? '');
+      yield Object.assign(node, problem ? { whyNoReport: problem } : { report: found });
     }
   }
 }
@@ -56,20 +57,7 @@ class ReportCursor {
   #next: Promise<IteratorResult<HostReport>>;
 
   constructor(fleet: Fleet, filter: Record<string, string>) {
-    this.#reports = fleet.each('reports', async ({ limit, _continue }) => {
-      const { items, metadata } = await fleet.connection.request<{
-        items: HostReport[];
-        metadata?: { continue?: string };
-      }>({
-        path: REPORTS_PATH,
-        query: {
-          limit: String(limit),
-          ...(_continue && { continue: _continue }),
-          ...filter,
-        },
-      });
-      return { items, metadata: { _continue: metadata?.continue } };
-    });
+    this.#reports = fleet.eachRaw('reports', { path: REPORTS_PATH, query: filter });
     // The first page loads beside that of the Nodes. A failure is seen by whoever asks.
     this.#next = this.#reports.next();
     this.#next.catch(() => {});
@@ -85,7 +73,8 @@ class ReportCursor {
   }
 }
 
-function hasReportsOff({ view: { status } }: FleetNode): boolean {
+function hasReportsOff({ raw }: FleetNode): boolean {
+  const status = raw.metadata?.annotations?.[STATUS_ANNOTATION];
   // Few Nodes are worth a parse.
   if (!status?.includes('"off"')) return false;
   try {

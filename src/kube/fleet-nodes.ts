@@ -16,12 +16,22 @@ export interface NodeSelection {
 }
 
 export interface FleetNode {
+  name: string;
+  /** The server's own JSON, in which times are text. */
   raw: V1Node;
-  view: NodeView;
+  /** Made when it is first used. */
+  readonly view: NodeView;
 }
 
 function toFleetNode(raw: V1Node): FleetNode {
-  return { raw, view: toNodeView(raw) };
+  let view: NodeView | undefined;
+  return {
+    name: raw.metadata?.name ?? '',
+    raw,
+    get view() {
+      return (view ??= toNodeView(raw));
+    },
+  };
 }
 
 const named = (name: string) => ({ fieldSelector: `metadata.name=${name}` });

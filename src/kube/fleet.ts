@@ -1,4 +1,5 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
+import { setImmediate } from 'node:timers/promises';
 import {
   createConfiguration,
   ResponseContext,
@@ -14,7 +15,8 @@ import { ApiError } from './api-error.js';
 import { Connection, type ApiRequest } from './connection.js';
 import { Credentials } from './credentials.js';
 
-const PAGE_SIZE = 500;
+// Two pages of Nodes and two of reports are held at once. At kubectl's 500 they take 50 MiB more.
+const PAGE_SIZE = 250;
 const MAX_EXPIRIES_OF_A_PAGE = 3;
 
 interface Page<Item> {
@@ -75,6 +77,8 @@ export class Fleet {
       next?.catch(() => {});
       count += page.items?.length ?? 0;
       if (next) this.progress(`read ${count} ${what}`);
+      // The request leaves only once the event loop has had a turn.
+      if (next) await setImmediate();
       yield* page.items ?? [];
     }
   }
@@ -90,7 +94,7 @@ export class Fleet {
       const { items, metadata } = await this.connection.request<{
         items: Item[];
         metadata?: { continue?: string };
-      }>({ ...request, query });
+      }>({ ...request, query, compressed: true });
       return { items, metadata: { _continue: metadata?.continue } };
     });
   }

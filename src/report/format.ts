@@ -2,11 +2,12 @@
 import { messageOf } from '../model/errors.js';
 import { DOMAIN } from '../model/keys.js';
 import { PROBES } from '../probes/list.js';
-import type { FactDocs, Probe } from '../probes/probe.js';
+import type { Probe } from '../probes/probe.js';
 import { DISABLED, type HostFacts, type Reading } from '../probes/reading.js';
+import { decoded } from './decoded.js';
 import type { Trait } from './differences.js';
 import { readHistory, type HostChange } from './history.js';
-import { fromStored, type StoredFacts } from './stored-facts.js';
+import type { StoredFacts } from './stored-facts.js';
 
 export const REPORT_API_VERSION = `${DOMAIN}/v1alpha1`;
 export const REPORTS_PATH = `/apis/${REPORT_API_VERSION}/hostreports`;
@@ -16,9 +17,6 @@ export const LOSS_LABEL = `${DOMAIN}/lost-hardware`;
 export const FORMAT_VERSION = 1;
 /** No config turns such a source on. */
 export const OFF_BY_FLAG = 'disabled: by a flag';
-
-const MAX_DECODED = 500;
-const MAX_DECODED_BYTES = 1024 * 1024;
 
 export interface HostReport {
   apiVersion: string;
@@ -116,20 +114,3 @@ function readingOf(probe: Probe, spec: ReportSpec): Reading {
 }
 
 const unknown = (error: string): Reading => ({ state: 'unavailable', error });
-
-/** By stored text, with the least recently used first. */
-const recent = new Map<string, object>();
-let recentBytes = 0;
-
-function decoded({ name, facts: docs }: Probe, stored: StoredFacts): object {
-  const key = name + (typeof stored === 'string' ? stored : JSON.stringify(stored));
-  const facts = recent.get(key) ?? fromStored(stored, docs as FactDocs);
-  if (!recent.delete(key)) recentBytes += key.length;
-  recent.set(key, facts);
-  for (const oldest of recent.keys()) {
-    if (recent.size <= MAX_DECODED && recentBytes <= MAX_DECODED_BYTES) break;
-    recent.delete(oldest);
-    recentBytes -= oldest.length;
-  }
-  return facts;
-}

@@ -70,6 +70,8 @@ async function addNode(cluster, { pool, labels, annotations, facts }, index) {
       ),
     )
   ).metadata;
+  // Admission taints a new Node as not ready, and no controller runs here to lift that.
+  await node.setTaints(null);
   await cluster.api.apply(`${node.path}/status?fieldManager=hostcaps&force=true`, {
     apiVersion: 'v1',
     kind: 'Node',

@@ -9,8 +9,8 @@ export async function readReports(options: CommandOptions, names: readonly strin
   const reports = new Map<string, HostReport>();
   const unknown: UnknownNode[] = [];
   for await (const host of eachHost(openFleet(options), { names }, { metadataOnly: true })) {
-    if (host.report) reports.set(host.view.name, host.report);
-    else unknown.push({ name: host.view.name, reason: whyNoReport(host) });
+    if (host.report) reports.set(host.name, host.report);
+    else unknown.push({ name: host.name, reason: whyNoReport(host) });
   }
   return { reports, unknown };
 }

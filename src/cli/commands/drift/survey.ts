@@ -37,7 +37,7 @@ export async function survey(hosts: AsyncIterable<FleetHost>, by?: string[]): Pr
     const labels = poolOf(host.raw.metadata?.labels ?? {}, by ? [by] : USUAL_LABELS);
     const id = JSON.stringify(labels);
     if (labels && !found.has(id)) found.set(id, { labels, pool: new Pool() });
-    const { name } = host.view;
+    const { name } = host;
     if (host.report) (found.get(id)?.pool ?? unlabelled).add(name, factsOfReport(host.report));
     else unknown.push({ name, reason: whyNoReport(host) });
   }

@@ -30,7 +30,7 @@ export const query: Command = async (options: CommandOptions & { column?: string
     // Without a report, only a Node's own name and labels can make it match.
     const isVouchedFor = host.report ?? filter.query.paths.has('node');
     rows.push({
-      name: host.view.name,
+      name: host.name,
       reason: answer.unknown ?? (isVouchedFor ? undefined : whyNoReport(host)),
       cells: shown.map((column) => column.ask(inputs)),
     });
