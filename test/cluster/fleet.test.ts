@@ -177,5 +177,5 @@ test('lists are paged', async (t) => {
     args: ['status', '-l', 'pool=d', '-o', 'json', '--kubeconfig', kubeconfig],
   });
   t.is(JSON.parse(stdout).nodes.length, 1050);
-  t.is(cluster.audit().filter(({ requestURI }) => requestURI.includes('pool%3Dd')).length, 3);
+  t.is(cluster.audit().filter(({ requestURI }) => requestURI.includes('pool%3Dd')).length, 5);
 });

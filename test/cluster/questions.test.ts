@@ -2,11 +2,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { loadAll } from 'js-yaml';
+import { REPORTS_PATH } from '../../src/report/format.js';
 import { bigServer, gpuAddress, link, service } from '../helpers/big-server.js';
 import { applyRights } from '../helpers/chart-cluster.js';
 import { clusterTests } from '../helpers/cluster-tests.js';
 import { PROJECT } from '../helpers/paths.js';
 import { installReportCrd, reportOf } from '../helpers/reports.js';
+import { TestNode } from '../helpers/test-node.js';
 import { eventually } from '../helpers/wait.js';
 
 const { test, setUp } = clusterTests();
@@ -17,7 +19,7 @@ const NO_REPORT = { report: false };
 
 /** A Node for each `{ files, labels, ...config }`, once its agent has run. `ask` sees only these. */
 async function fleetOf(t, ...members) {
-  const fleet = String(t.title.length) + t.title.replaceAll(/\W/g, '').slice(0, 40);
+  const fleet = t.title.replaceAll(/\W/g, '').slice(0, 40);
   const parts = [];
   for (const { files, labels, ...config } of members) {
     const part = await setUp(t, {
@@ -244,4 +246,27 @@ test('drift is honest about ties, lone Nodes, missing labels and unknowns', asyn
     (await operate('diff', names[0], names[2])).stdout,
     /its report lacks kernel\)[^]*alike in what is known of both/,
   );
+});
+
+test('each Node meets its own report across pages', async (t) => {
+  const { ask, parts } = await fleetOf(t, {});
+  const [{ cluster, node }] = parts;
+  const [{ fleet }, model] = [await node.labels(), await reportOf(node).get()];
+  const copies = Array.from({ length: 600 }, (_, n) => `copy${['-', '.', ''][n % 3]}${n}`);
+  const hasReport = (name) => !name.endsWith('7');
+  const add = async (name) => {
+    const { uid } = (await new TestNode(cluster, name).create({ fleet })).metadata;
+    const ownerReferences = [{ apiVersion: 'v1', kind: 'Node', name, uid }];
+    if (hasReport(name))
+      await cluster.api.post(REPORTS_PATH, { ...model, metadata: { name, ownerReferences } });
+  };
+  for (let from = 0; from < copies.length; from += 20)
+    await Promise.all(copies.slice(from, from + 20).map(add));
+
+  const { nodes, unknown } = JSON.parse(
+    (await ask('query', 'numa.nodes != 9', '-o', 'json')).stdout,
+  );
+  const namesOf = (list) => list.map(({ name }) => name);
+  t.deepEqual(namesOf(nodes), [...copies.filter(hasReport), node.name].toSorted());
+  t.deepEqual(namesOf(unknown), copies.filter((name) => !hasReport(name)).toSorted());
 });
