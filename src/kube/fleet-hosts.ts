@@ -46,7 +46,9 @@ export async function* eachHost(
       .catch(whyUnlisted);
     if (typeof found === 'string') yield Object.assign(node, { whyNoReport: found });
     else {
-      const problem = hasReportsOff(node) ? 'off' : problemOfReport(found, raw.metadata?.uid ?? '');
+      const problem: NoReport | undefined = hasReportsOff(node)
+        ? 'off'
+        : problemOfReport(found, raw.metadata?.uid ?? '');
       yield Object.assign(node, problem ? { whyNoReport: problem } : { report: found });
     }
   }

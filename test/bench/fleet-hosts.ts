@@ -13,7 +13,19 @@ export const MACHINES = {
   web: { ...bigServer({ devices: 20, modules: 80, builtIn: 200 }), ...RUNTIME, ...NO_GPUS },
 };
 
-/** No two real hosts have the same report. A few have lost a GPU, or lag behind. */
+/** What is amiss on a machine. */
+export const FAULTS = {
+  none: {},
+  kernel: { 'proc/sys/kernel/osrelease': '6.8.0-45-generic\n' },
+  gpu: { [`sys/bus/pci/devices/${gpuAddress(7)}`]: null },
+};
+
+export function faultOf(index) {
+  if (index % 99 === 0) return 'gpu';
+  return index % 50 === 7 ? 'kernel' : 'none';
+}
+
+/** No two real hosts have the same report. None of these changes a label. */
 export function variedFacts(model, index) {
   const facts = new Map<string, any>(model);
   const change = (source, make) => {
@@ -25,8 +37,5 @@ export function variedFacts(model, index) {
   change('storage', ({ disks }) => ({
     disks: disks.map((disk, n) => ({ ...disk, inUse: Boolean((index >> n) & 1) })),
   }));
-  if (index % 50 === 7)
-    change('kernel', () => ({ version: '6.8.0-45-generic', minor: 8, level: 6008 }));
-  if (index % 99 === 0) change('gpu', ({ devices }) => ({ devices: devices.slice(1) }));
   return facts;
 }

@@ -7,7 +7,7 @@ import { temporaryFile } from '../helpers/paths.js';
 import { printJson, runProgram } from '../helpers/program.js';
 import { installReportCrd } from '../helpers/reports.js';
 import { TestNode } from '../helpers/test-node.js';
-import { MACHINES, variedFacts } from './fleet-hosts.js';
+import { faultOf, FAULTS, MACHINES, variedFacts } from './fleet-hosts.js';
 import { kubeletStatus } from './nodes.js';
 
 const DAY_MS = 24 * 3600 * 1000;
@@ -23,14 +23,18 @@ export const nodeName = (index) => `fleet-${index}`;
 export async function largeFleet(scope, cluster) {
   await installReportCrd(cluster);
   await addWorkloads(cluster);
-  const models = [];
-  for (const [pool, files] of Object.entries(MACHINES))
-    models.push({ pool, ...(await modelOf(scope, cluster, files)) });
+  const pools = [];
+  for (const [pool, files] of Object.entries(MACHINES)) {
+    const models = {};
+    for (const [name, fault] of Object.entries(FAULTS))
+      models[name] = await modelOf(scope, cluster, { ...files, ...fault });
+    pools.push({ pool, models });
+  }
 
   let next = 0;
   return async (size) => {
     const work = async () => {
-      while (next < size) await addNode(cluster, models[next % models.length], next++);
+      while (next < size) await addNode(cluster, pools[next % pools.length], next++);
     };
     await Promise.all(Array.from({ length: 16 }, work));
   };
@@ -49,7 +53,8 @@ async function modelOf(scope, cluster, files) {
   return { labels, annotations, facts: loadSnapshot(snapshot).facts };
 }
 
-async function addNode(cluster, { pool, labels, annotations, facts }, index) {
+async function addNode(cluster, { pool, models }, index) {
+  const { labels, annotations, facts } = models[faultOf(index)];
   const name = nodeName(index);
   const node = new TestNode(cluster, name);
   const ownLabels = {
@@ -80,7 +85,7 @@ async function addNode(cluster, { pool, labels, annotations, facts }, index) {
   const input = { node: { name, uid }, time: Date.now() };
   const earlier = buildReport({
     ...input,
-    facts: variedFacts(facts, 7),
+    facts: variedFacts(models.kernel.facts, 0),
     time: input.time - DAY_MS,
   });
   const report = buildReport({ ...input, facts: variedFacts(facts, index), earlier });

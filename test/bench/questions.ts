@@ -1,6 +1,5 @@
 // The commands that ask about a fleet, against `kubectl get nodes` on the same fleet.
 import fs from 'node:fs';
-import { DEFINITIONS } from '../../src/cli/definitions/list.js';
 import { temporaryFile } from '../helpers/paths.js';
 import { programCommand } from '../helpers/program.js';
 import { ensureTools, howToGet, KUBERNETES } from '../helpers/tools.js';
@@ -43,9 +42,7 @@ function questions(scope): any[] {
     { args: ['history', nodeName(0)] },
     { args: ['why', 'deploy/app-0'] },
     { args: ['plan', '-f', config], limit: 4 },
-  ].filter(({ args }) =>
-    DEFINITIONS.some(({ usage, parent }) => !parent && usage.split(' ')[0] === args[0]),
-  );
+  ];
 }
 
 export async function benchQuestions(scope, results, cluster) {
