@@ -1,3 +1,5 @@
+import { withoutMacNames } from './mac-names.js';
+
 /** What one probe saw, for `explain`. Lines are filed under subjects, which are usually facts' names. */
 export class Evidence {
   /** A later line about the same file replaces an earlier one. */
@@ -21,6 +23,6 @@ export class Evidence {
 
   /** The subject "" has all that was read under no other. */
   linesAbout(subject: string): string[] {
-    return [...(this.#lines.get(subject)?.values() ?? [])];
+    return [...(this.#lines.get(subject)?.values() ?? [])].map(withoutMacNames);
   }
 }

@@ -1,4 +1,5 @@
 import type { Evidence } from '../host/evidence.js';
+import { withoutMacNames } from '../host/mac-names.js';
 import { messageOf } from '../model/errors.js';
 import type { SourceState } from '../model/source.js';
 import { ProbeError, UnavailableError, type Probe, type ProbeInput } from './probe.js';
@@ -40,7 +41,7 @@ async function attemptReading(probe: Probe, input: ProbeInput): Promise<Reading>
   } catch (error) {
     return {
       state: error instanceof UnavailableError ? 'unavailable' : 'failed',
-      error: messageOf(error),
+      error: withoutMacNames(messageOf(error)),
       facts: error instanceof ProbeError ? (error as ProbeError).known : undefined,
       evidence,
     };

@@ -6,6 +6,7 @@ import { HOSTS } from '../fixtures/hosts.js';
 import { under, virtualInterface } from '../helpers/hardware.js';
 import { createHostTree, link } from '../helpers/host-tree.js';
 import { read } from '../helpers/probe.js';
+import { runProgram } from '../helpers/program.js';
 
 const BONDED = {
   ...under('sys/class/net/eth0', {
@@ -69,6 +70,9 @@ test("pods' interfaces change no fact, whatever they are called", async (t) => {
       [`sys/devices/virtual/net/cni0/lower_${name}`]: link(`../${name}`),
     });
   }
+  // A device that limits bandwidth has no peer.
+  for (const name of ['bwp0123456789ab', 'bwcali012345678'])
+    tree.write(virtualInterface(name, { iflink: '41\n', ifindex: '41\n', type: '1\n' }));
   t.deepEqual((await read(network, tree)).facts, facts);
 });
 
@@ -91,4 +95,14 @@ test('a name with a MAC address and a USB serial are read only for a rule that n
   t.is((await facts(network, 'links.name')).links[0].name, 'enx0a1b2c3d4e5f');
   t.is((await facts(usb, 'devices')).devices[0].serial, null);
   t.is((await facts(usb, 'devices.serial')).devices[0].serial, 'SECRET-SERIAL');
+});
+
+test('neither evidence nor an error shows a name with a MAC address', async (t) => {
+  const host = createHostTree(t, HOSTS['gpu-server']);
+  const args = ['explain', 'hostcaps.dev/network.max-speed-mbps'];
+  const { stdout } = await runProgram(t, { host, args });
+  t.true(stdout.includes('/sys/class/net/enx.../speed: 100000'), stdout);
+  t.notRegex(stdout, /0a1b2c/);
+  host.write({ 'sys/class/net/enx0a1b2c3d4e5f/speed': '1\0\0' });
+  t.is((await read(network, host)).error, 'cannot read /sys/class/net/enx.../speed: not text');
 });

@@ -1,11 +1,11 @@
 // https://docs.kernel.org/admin-guide/abi-testing.html (sysfs-class-net)
 import type { HostFiles } from '../../host/files.js';
+import { withoutMacNames } from '../../host/mac-names.js';
 import { listInSys, readInteger, unlessInvalid } from '../sysfs.js';
 
 export const INTERFACES = '/sys/class/net';
 // What drivers report for "unknown", besides -1.
 const NO_SPEED = [2 ** 16 - 1, 2 ** 32 - 1];
-const HOLDS_MAC_ADDRESS = /^(en|wl|ww)x[\da-f]{12}$/;
 
 /** A busy node has hundreds of virtual interfaces, and one listing rules them all out. */
 export function listVirtual(files: HostFiles): ReadonlySet<string> {
@@ -23,7 +23,7 @@ export function sortOf(files: HostFiles, name: string, virtual: ReadonlySet<stri
 
 /** A name that holds a MAC address identifies the host, so it is a private fact. */
 export function unlessPrivate(name: string, isNamed: boolean): string | null {
-  return isNamed || !HOLDS_MAC_ADDRESS.test(name) ? name : null;
+  return isNamed || withoutMacNames(name) === name ? name : null;
 }
 
 export function readSpeed(files: HostFiles, path: string) {

@@ -3,9 +3,10 @@ import type { HostFiles } from '../../host/files.js';
 import { orUnknown, readInteger, readLinkName } from '../sysfs.js';
 import { INTERFACES } from './interfaces.js';
 
-// The names that network plugins and hypervisors give to their end of a pod's or a guest's link.
+// The names that network plugins and hypervisors give to their end of a pod's or a guest's link,
+// and to the device that limits a pod's bandwidth.
 const POD_NAME =
-  /^(veth|vnet\d|macvtap\d|(cali|lxc|eni|azv|gke|tap)[\da-f]{8}|lxc_health$|vlan\.eth\.\d|[\da-f]{15}$|[\da-f]{12}_h$)/;
+  /^(veth|vnet\d|macvtap\d|(cali|lxc|eni|azv|gke|tap|bwp|bwcali)[\da-f]{8}|lxc_health$|vlan\.eth\.\d|[\da-f]{15}$|[\da-f]{12}_h$)/;
 const ETHERNET = 1;
 // The first is the host's table, also in a pod. Only root may read them.
 const VLAN_TABLES = ['/proc/1/net/vlan/config', '/proc/net/vlan/config'];
