@@ -60,6 +60,34 @@ test("a cloud's local disks count", async (t) => {
   t.true((await read(storage, createHostTree(t, temporary))).facts.disks[0].local);
 });
 
+test("VMware's disks are not taken for Azure's volumes", async (t) => {
+  const files = disk('sda', {
+    'device/model': 'Virtual disk    \n',
+    'device/vendor': 'VMware  \n',
+  });
+  t.like(await read(storage, createHostTree(t, files)), {
+    labels: { 'hostcaps.dev/storage.ssd': 'true' },
+    facts: { disks: [{ local: true }] },
+  });
+});
+
+test('a local disk that had no controller counts once it has one', async (t) => {
+  const controller = 'sys/devices/virtual/nvme-subsystem/nvme-subsys0/nvme0';
+  const files = multipathDisk(0, 'pcie');
+  const [tree, cache] = [createHostTree(t, { ...files, [controller]: null }), new ProbeCache()];
+  t.deepEqual((await read(storage, tree, { cache })).labels, {});
+  tree.write({ [controller]: files[controller] });
+  t.deepEqual((await read(storage, tree, { cache })).labels, BOTH);
+});
+
+test("in a copy of /sys, a disk's link `device` leads to its subsystem", async (t) => {
+  const tree = createHostTree(t, { ...multipathDisk(0, 'tcp'), 'sys/block/nvme0n1': null });
+  tree.write({
+    'sys/block/nvme0n1/device': link('../../devices/virtual/nvme-subsystem/nvme-subsys0'),
+  });
+  t.deepEqual((await read(storage, tree)).facts.disks, []);
+});
+
 test('a disk is in use if it is partitioned, mounted, swap or part of something', async (t) => {
   const tree = createHostTree(t, {
     ...disk('sda', { 'sda1/partition': '1\n' }),

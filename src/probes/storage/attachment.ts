@@ -16,10 +16,12 @@ export function isOnFabric(files: HostFiles, disk: string): boolean {
   const real = files.realPath(disk);
   if (FABRIC_PATH.test(real)) return true;
   if (!path.basename(disk).startsWith('nvme')) return false;
-  if (!real.includes('/nvme-subsystem/')) return usesFabric(files, `${disk}/device`);
+  const subsystem = [path.dirname(real), files.realPath(`${disk}/device`)].find((folder) =>
+    folder.includes('/nvme-subsystem/'),
+  );
+  if (!subsystem) return usesFabric(files, `${disk}/device`);
   // With multipath, local and remote disks alike belong to a subsystem, which links to its controllers.
   // Only a remote one outlives them all.
-  const subsystem = path.dirname(real);
   return (files.list(subsystem) ?? [])
     .filter((name) => /^nvme\d+$/.test(name))
     .every((name) => usesFabric(files, `${subsystem}/${name}`));
@@ -36,7 +38,10 @@ export function isCloudVolume(files: HostFiles, disk: string, model: string | un
   // A Xen disk has no model. On EC2 nothing tells an instance store from the usual EBS volume.
   if (path.basename(disk).startsWith('xvd'))
     return /amazon/i.test(readDmi(files, 'bios_version') ?? '');
-  return VOLUME_MODEL.test(model ?? '') && !AZURE_TEMPORARY_DISK.test(files.realPath(disk));
+  if (!VOLUME_MODEL.test(model ?? '')) return false;
+  // VMware gives every disk the model of Azure's volumes.
+  if (/^vmware/i.test(files.readValue(`${disk}/device/vendor`) ?? '')) return false;
+  return !AZURE_TEMPORARY_DISK.test(files.realPath(disk));
 }
 
 export function readModel(files: HostFiles, disk: string): string | undefined {

@@ -110,22 +110,18 @@ export const storage: Probe<StorageFacts> = {
 /** A snapshot that cannot tell what is local gives the labels that it had. */
 const isBuiltIn = (disk: Disk) => !disk.removable && disk.local !== false;
 
-function readDisks({ host, demand, remember }: ProbeInput): Disk[] {
+function readDisks({ host, demand }: ProbeInput): Disk[] {
   const { files } = host;
   const readUse = ifWanted(demand.wants('disks.inUse'), () => useReader(host));
   return readDevices(files, BLOCK_DEVICES, (path, name) => {
-    if (!DISK.test(name) || !files.exists(path)) return undefined;
-    const traits = remember(`${name} ${files.inode(path)}`, () =>
-      isOnFabric(files, path) ? undefined : readTraits(files, path),
-    );
-    if (!traits) return undefined;
+    if (!DISK.test(name) || !files.exists(path) || isOnFabric(files, path)) return undefined;
     const nvme = name.startsWith('nvme');
     return {
       name,
       sizeBytes: (readInteger(files, `${path}/size`) ?? 0) * SECTOR_BYTES,
       nvme,
       rotational: !nvme && readInteger(files, `${path}/queue/rotational`) !== 0,
-      ...traits,
+      ...readTraits(files, path),
       inUse: readUse && orUnknown(() => readUse(name)),
     };
   });
