@@ -225,9 +225,10 @@ test('names the hypervisor, and does not take a bare-metal instance for one', as
 
 test('a flag gets a label only on its own architecture, and with what it depends on', async (t) => {
   for (const [block, expected] of [
-    [x86Block({ flags: `${V1} sme sve v avx` }), 'avx'],
-    [x86Block({ flags: `${V1} avx2 avx512f avx512vl avx_vnni` }), ''],
-    [x86Block({ flags: `${V1} avx avx512_bf16 amx_int8` }), 'avx'],
+    [x86Block({ flags: `${V1} xsave sme sve v avx` }), 'avx'],
+    [x86Block({ flags: `${V1} xsave avx2 avx512f avx512vl avx_vnni` }), ''],
+    [x86Block({ flags: `${V1} aes avx avx2 avx512f amx_tile amx_int8` }), 'aes'],
+    [x86Block({ flags: `${V1} xsave avx avx512_bf16 amx_int8` }), 'avx'],
     [armBlock('0x61', '0x000', 'fp asimd sve2 sme sme2 avx'), 'sme sme2'],
     [MAINFRAME, ''],
     [MAINFRAME.replace('zarch', 'vx'), 'vx vxe vxe2'],

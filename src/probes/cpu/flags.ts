@@ -35,12 +35,16 @@ const EXTENSIONS: Record<InstructionSet, [base: string, extensions: RegExp][]> =
   riscv: [['d', /^v$/]],
 };
 
+const NEEDS_XSAVE = /^(avx|amx_tile)$/;
+
 /** Leaves out each flag that lacks what it depends on. */
 export function usableFlags(set: InstructionSet, flags: string[]): string[] {
+  // With FXSAVE alone, the kernel saves no registers wider than SSE's, so it leaves them off.
+  const savesOnlySse = flags.includes('fxsr') && !flags.includes('xsave');
   return EXTENSIONS[set].reduce(
     (left, [base, extensions]) =>
       left.includes(base) ? left : left.filter((flag) => !extensions.test(flag)),
-    flags,
+    savesOnlySse ? flags.filter((flag) => !NEEDS_XSAVE.test(flag)) : flags,
   );
 }
 
