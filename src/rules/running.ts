@@ -6,6 +6,8 @@ export interface Run {
   meter: Meter;
   /** Throws, and notes that the result may depend on something unknown. */
   meetUnknown(what: string): never;
+  /** Throws, and notes that the expression asked for something that is absent. */
+  miss(what: string): never;
   /** Notes that a private value was read which no rule names. */
   meetPrivate(): void;
 }

@@ -242,6 +242,18 @@ test('compareVersions counts a suffix when both sides have one', async (t) => {
   );
 });
 
+test('a version that the host lacks is no match, so its label is not held', async (t) => {
+  await expectOutcomes(
+    t,
+    { 'etc/os-release': 'ID=arch\n' },
+    {
+      'compareVersions(os.version, "22.04") >= 0': NO_MATCH,
+      'compareVersions("22.04", os.version) >= 0': NO_MATCH,
+      '[os.version, "24.04"].exists(v, compareVersions(v, "22.04") >= 0)': MATCH,
+    },
+  );
+});
+
 async function explain(t, key, files, config?, args = []) {
   const { stdout } = await runProgram(t, {
     host: createHostTree(t, files),

@@ -100,6 +100,7 @@ test('an unknown model gets no guess, and the name that its driver gives outlast
 
   const restarted = await readGpus(tree, { lastPublished: Object.keys(labels) });
   t.deepEqual(restarted.unknown, ['gpu.hostcaps.dev/nvidia-geforce-rtx-4090', MODEL]);
+  t.like(restarted.facts, { devices: [{ model: null, memoryGib: undefined }] });
   const replaced = await readGpus(tree, {
     lastPublished: [MODEL, MEMORY, 'gpu.hostcaps.dev/nvidia-h100'],
   });
@@ -107,6 +108,7 @@ test('an unknown model gets no guess, and the name that its driver gives outlast
     lastPublished: [MEMORY, 'gpu.hostcaps.dev/amd'],
   });
   t.deepEqual(fromAnotherVendor.unknown, []);
+  t.is(replaced.facts.devices[0].model, undefined);
   t.deepEqual([replaced.unknown, replaced.labels], [[], { 'gpu.hostcaps.dev/nvidia': '1' }]);
 });
 

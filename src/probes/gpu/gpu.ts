@@ -120,7 +120,12 @@ export const gpu: Probe<GpuFacts> = {
       ...findPlatformGpus(files, remember).map((chip) => ({ ...chip, kind: 'gpu' as const })),
     ].map((device) => ({ ...device, ...readBinding(files, device.address) }));
     const silent = cards.filter((card) => card.vendor in REPORTERS && !card.known && !card.report);
-    return { devices, heldLabels: labelsToHold(node?.lastPublished ?? [], devices, silent) };
+    const heldLabels = labelsToHold(node?.lastPublished ?? [], devices, silent);
+    const forgotten = heldLabels.length > 0 ? silent.map(({ address }) => address) : [];
+    return {
+      devices: devices.map((d) => (forgotten.includes(d.address) ? withUnknownReport(d) : d)),
+      heldLabels,
+    };
   },
 };
 
@@ -158,6 +163,12 @@ function labelsToHold(published: readonly string[], devices: Gpu[], silent: Card
     ...missing.map((name) => FAMILY + name),
     ...shared.filter((key) => published.includes(key)),
   ];
+}
+
+/** For a card whose labels are held, so that rules hold theirs too. Only amdgpu reports memory. */
+function withUnknownReport(device: Gpu): Gpu {
+  const { vendor, model = null, memoryGib = vendor === 'amd' ? null : undefined } = device;
+  return { ...device, model, memoryGib };
 }
 
 const modelName = ({ vendor, model }: Gpu) => (model ? `${vendor}-${model}` : undefined);

@@ -1,6 +1,7 @@
 import { celEnv, celFunc, CelScalar } from '@bufbuild/cel';
 import { strings } from '@bufbuild/cel/ext';
 import { patterns } from '../patterns.js';
+import { currentRun } from '../running.js';
 import { compareVersions } from '../versions.js';
 import { findFunctions } from './find.js';
 import { listFunctions } from './lists.js';
@@ -30,7 +31,10 @@ export const FUNCTIONS = [
       celFunc('matches', [STRING, STRING], BOOL, (text, pattern) =>
         patterns.compile(pattern).test(text),
       ),
-      celFunc('compareVersions', [STRING, STRING], INT, (a, b) => BigInt(compareVersions(a, b))),
+      celFunc('compareVersions', [STRING, STRING], INT, (a, b) =>
+        // A version that the host lacks is "", as a driver's is until it loads.
+        a && b ? BigInt(compareVersions(a, b)) : currentRun().miss('version to compare'),
+      ),
     ],
   }).funcs,
 ];
