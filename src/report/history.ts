@@ -69,7 +69,7 @@ export function lossesIn(history: readonly HostChange[], since: number): HostCha
       Number(loss.from) - Number(loss.to);
     return net
       .filter((change) => Number(change.to) < change.from && !isReplaced(change))
-      .map(({ gain: _, ...loss }) => loss);
+      .map(({ time, item, from, to, fact }) => ({ time, fact, item, from, to }));
   });
 }
 
