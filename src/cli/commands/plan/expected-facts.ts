@@ -30,8 +30,7 @@ export class ExpectedFacts {
   /** `off` has the probes that the agent would not read. */
   under(config: Config, objects: HostFacts, off: readonly string[]): HostFacts {
     const facts = new Map(objects);
-    // What only a report reads gives no entry, and need not be decoded.
-    for (const { probe } of probesToRead({ ...config, report: false }, objects))
+    for (const { probe } of probesToRead(config, objects))
       facts.set(probe.name, this.#readingOf(probe, off));
     return facts;
   }

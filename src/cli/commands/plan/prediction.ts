@@ -57,11 +57,12 @@ function isVisible({ id, from, to }: Change): boolean {
   );
 }
 
-/** What the host's own sources already skip is for `status` to tell. */
+/** What the host's own sources already skip is for `status` to tell, unless the policy is the cause. */
 function isWorthTelling(entry: Skipped, { answers }: Plan, { status }: OwnedNode): boolean {
   const kind = answers.sources.find(({ name }) => name === entry.source)?.kind;
   const isAskedFor = kind !== undefined && kind !== 'probe' && kind !== 'file';
   return (
+    entry.reason === 'refused' ||
     (isAskedFor && entry.reason !== 'overridden') ||
     !status.skipped.some((old) => isSameSkip(old, entry))
   );
