@@ -24,7 +24,7 @@ export async function partsOf(file, entryPoint) {
   return [...offered].map(([part, members]) => {
     // A module runs when it is first asked for, as it would in one bundle.
     const loaders = [...members]
-      .toSorted()
+      .toSorted((a, b) => a.localeCompare(b, 'en'))
       .map((module) => `'${module}': () => require('./${module}')`);
     const start = part === file ? `require('./${entryPoint}');` : '';
     return {
