@@ -1,8 +1,6 @@
 import { Option } from 'commander';
-import { oneOf } from '../inputs/options.js';
+import { FAIL_ON, oneOf } from '../inputs/options.js';
 import { repeatable, SELECTING, type Definition } from './definition.js';
-
-export const FAIL_ON = ['loss', 'risk', 'unknown'] as const;
 
 export const plan: Definition = {
   usage: 'plan',

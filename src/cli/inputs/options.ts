@@ -132,3 +132,6 @@ function listenAddress(text: string): ListenAddress {
     return { host: bracketed ?? (plain || undefined), port: Number(port) };
   throw new InvalidArgumentError('Give HOST:PORT, such as 127.0.0.1:9753 or [::1]:9753.');
 }
+
+/** What makes `plan` exit 1. Each includes those before it. */
+export const FAIL_ON = ['loss', 'risk', 'unknown'] as const;

@@ -1,9 +1,9 @@
 import v8 from 'node:v8';
 import { isAgentless } from '../../../kube/agentless.js';
 import { eachHost } from '../../../kube/fleet-hosts.js';
-import type { FAIL_ON } from '../../definitions/plan.js';
 import type { Command, CommandOptions } from '../../inputs/command.js';
 import { noteAgentless, openFleet, selectionOf } from '../../inputs/open-fleet.js';
+import type { FAIL_ON } from '../../inputs/options.js';
 import { show, warn } from '../../render/output.js';
 import { impactOn } from './impact.js';
 import { outcomeOn, type Outcome } from './outcome.js';
