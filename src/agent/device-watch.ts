@@ -1,5 +1,6 @@
 import type { Host } from '../host/host.js';
 import { EventCounter } from '../host/uevents.js';
+import type { Demand } from '../probes/demand.js';
 import { signReader } from '../probes/signs.js';
 import { orUnknown } from '../probes/sysfs.js';
 
@@ -9,6 +10,7 @@ export const LOOK_INTERVAL_MS = 7500;
 export interface Follower {
   probe: string;
   facts: () => object | undefined;
+  demand: () => Demand;
   onChange: () => void;
 }
 
@@ -86,6 +88,6 @@ const isCurrent = (seen: Seen, events: string | undefined) =>
 function readSigns(host: Host, followers: Follower[]): Promise<string[]> {
   return host.withoutBlocking(({ files }) => {
     const readSign = signReader(files);
-    return followers.map(({ probe, facts }) => readSign(probe, facts()));
+    return followers.map(({ probe, facts, demand }) => readSign(probe, facts(), demand()));
   });
 }

@@ -47,7 +47,12 @@ export class ProbeRunner {
       if (this.readBy(now() + CHANGE_DELAY_MS)) wake();
     };
     this.#watch = new DirectoryWatch(onChange);
-    this.#follower = { probe: probe.name, facts: () => this.reading?.facts, onChange };
+    this.#follower = {
+      probe: probe.name,
+      facts: () => this.reading?.facts,
+      demand: () => this.#demand,
+      onChange,
+    };
     this.#standIn = new StandIn(probe);
   }
 

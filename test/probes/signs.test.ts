@@ -1,5 +1,6 @@
 import test from 'ava';
 import { HostFiles } from '../../src/host/files.js';
+import { Demand } from '../../src/probes/demand.js';
 import { PROBES } from '../../src/probes/list.js';
 import { hasSign, signReader } from '../../src/probes/signs.js';
 import { HOSTS } from '../fixtures/hosts.js';
@@ -13,9 +14,10 @@ test('each change wakes the probes that it bears on, and a pod wakes none', asyn
   const host = createHostTree(t, HOSTS['gpu-server']);
   const { facts } = await printJson(t, { host });
   const names = PROBES.map(({ name }) => name).filter(hasSign);
+  let demand = new Demand([], true);
   const signs = () => {
     const readSign = signReader(new HostFiles(host.root));
-    return names.map((name) => readSign(name, facts[name]));
+    return names.map((name) => readSign(name, facts[name], demand));
   };
   const wokenBy = (changes) => {
     const before = signs();
@@ -36,6 +38,10 @@ test('each change wakes the probes that it bears on, and a pod wakes none', asyn
   t.deepEqual(wokenBy(pod), []);
   t.deepEqual(wokenBy(pciDevice('0000:3d:00.0', '0302 10de:2330')), ['pci']);
   t.deepEqual(wokenBy({ [`${GPU}/driver`]: boundTo('nvidia').driver }), ['gpu', 'pci']);
+  const chipsetDriver = 'sys/devices/pci0000:00/0000:00:00.0/driver';
+  t.deepEqual(wokenBy({ [chipsetDriver]: boundTo('first').driver }), []);
+  demand = new Demand(['devices.driver']);
+  t.deepEqual(wokenBy({ [chipsetDriver]: boundTo('second').driver }), ['pci']);
   t.deepEqual(wokenBy({ 'sys/class/net/eth7/device/uevent': '' }), ['network']);
   t.deepEqual(wokenBy(virtualInterface('bond0', { uevent: 'DEVTYPE=bond\n' })), ['network']);
   t.deepEqual(wokenBy(blockDevice('sdq', 'pci0000:00/block')), ['storage']);
