@@ -69,17 +69,22 @@ export class Fleet {
   /** Each item of a list, a page at a time. The next page loads while this one is used. */
   async *each<Item>(what: string, list: List<Item>): AsyncGenerator<Item> {
     let count = 0;
-    for (let next: Promise<Page<Item>> | undefined = readPage(list, undefined); next;) {
-      const page: Page<Item> = await next;
-      const { _continue } = page.metadata ?? {};
-      next = _continue ? readPage(list, _continue) : undefined;
-      // It is awaited later, and must not count as unhandled until then.
-      next?.catch(() => {});
-      count += page.items?.length ?? 0;
-      if (next) this.progress(`read ${count} ${what}`);
-      // The request leaves only once the event loop has had a turn.
-      if (next) await setImmediate();
-      yield* page.items ?? [];
+    try {
+      for (let next: Promise<Page<Item>> | undefined = readPage(list, undefined); next;) {
+        const page: Page<Item> = await next;
+        const { _continue } = page.metadata ?? {};
+        next = _continue ? readPage(list, _continue) : undefined;
+        // It is awaited later, and must not count as unhandled until then.
+        next?.catch(() => {});
+        count += page.items?.length ?? 0;
+        if (next) this.progress(`read ${count} ${what}`);
+        // The request leaves only once the event loop has had a turn.
+        if (next) await setImmediate();
+        yield* page.items ?? [];
+      }
+    } finally {
+      // An error must not be printed after the count.
+      if (count >= PAGE_SIZE) this.progress('');
     }
   }
 
