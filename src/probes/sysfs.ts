@@ -18,6 +18,8 @@ export function requireSys(files: HostFiles): void {
 export function readDmi(files: HostFiles, field: string): string | null {
   const file = `${DMI}/${field}`;
   const value = files.readValue(file);
+  // An asset tag is private, so the evidence names its file and does not quote it.
+  if (field.endsWith('asset_tag')) files.evidence?.note(file, file);
   // The kernel ends even a blank field with a newline, so a file of no bytes is not the kernel's.
   return value === '' && files.stat(file)?.size === 0 ? null : (value ?? '');
 }

@@ -4,6 +4,7 @@ import { Demand } from '../../src/probes/demand.js';
 import { storage } from '../../src/probes/storage/storage.js';
 import { blockDevice, multipathDisk } from '../helpers/hardware.js';
 import { createHostTree, link } from '../helpers/host-tree.js';
+import { FIRMWARE } from '../helpers/metadata-servers.js';
 import { read } from '../helpers/probe.js';
 
 const BOTH = { 'hostcaps.dev/storage.nvme': 'true', 'hostcaps.dev/storage.ssd': 'true' };
@@ -60,15 +61,43 @@ test("a cloud's local disks count", async (t) => {
   t.true((await read(storage, createHostTree(t, temporary))).facts.disks[0].local);
 });
 
-test("VMware's disks are not taken for Azure's volumes", async (t) => {
-  const files = disk('sda', {
-    'device/model': 'Virtual disk    \n',
-    'device/vendor': 'VMware  \n',
+test('a model that others use too means a volume only in its cloud', async (t) => {
+  const hyperV = {
+    'sys/class/dmi/id/sys_vendor': 'Microsoft Corporation\n',
+    'sys/class/dmi/id/chassis_asset_tag': '1234-5678\n',
+  };
+  for (const [vendor, model, local, firmware] of [
+    ['VMware', 'Virtual disk', true],
+    ['Dell', 'VIRTUAL DISK', true],
+    ['Intel', 'Volume', true],
+    ['HC', 'Volume', false],
+    ['Msft', 'Virtual Disk', true, hyperV],
+    ['Msft', 'Virtual Disk', false, { ...hyperV, ...FIRMWARE.azure }],
+  ]) {
+    const files = disk('sda', { 'device/model': `${model}  \n`, 'device/vendor': `${vendor}  \n` });
+    const { labels, facts } = await read(storage, createHostTree(t, { ...files, ...firmware }));
+    t.deepEqual(
+      [facts.disks[0].local, 'hostcaps.dev/storage.ssd' in labels],
+      [local, local],
+      vendor,
+    );
+  }
+});
+
+test('disks over SRP and USB/IP are left out', async (t) => {
+  const onHost = (name, bus, host) =>
+    disk(name, {}, `${bus}/host${host}/target${host}:0:0/${host}:0:0:0/block`);
+  const tree = createHostTree(t, {
+    ...onHost('sda', 'pci0000:00/0000:00:17.0/ata1', 0),
+    ...onHost('sdb', 'pci0000:00/0000:5e:00.0', 1),
+    ...onHost('sdc', 'platform/vhci_hcd.0/usb3/3-1/3-1:1.0', 2),
+    'sys/class/scsi_host/host0/proc_name': 'ahci\n',
+    'sys/class/scsi_host/host1/proc_name': 'ib_srp\n',
   });
-  t.like(await read(storage, createHostTree(t, files)), {
-    labels: { 'hostcaps.dev/storage.ssd': 'true' },
-    facts: { disks: [{ local: true }] },
-  });
+  t.deepEqual(
+    (await read(storage, tree)).facts.disks.map(({ name }) => name),
+    ['sda'],
+  );
 });
 
 test('a local disk that had no controller counts once it has one', async (t) => {

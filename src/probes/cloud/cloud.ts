@@ -90,8 +90,6 @@ function recognise(files: HostFiles): CloudProvider | undefined {
   const fields = new Map<string, string | null>();
   const firmware = (name: string) => {
     if (!fields.has(name)) fields.set(name, readDmi(files, name));
-    // An asset tag is private, so the evidence names its file and does not quote it.
-    if (name.endsWith('asset_tag')) files.evidence?.note(`${DMI}/${name}`, `${DMI}/${name}`);
     return fields.get(name)?.toLowerCase() ?? '';
   };
   const provider = PROVIDERS.find((each) => each.matches(firmware));

@@ -1,13 +1,17 @@
 // How a disk is attached: to this machine, by a cloud as a network volume, or over a fabric.
 import path from 'node:path';
 import type { HostFiles } from '../../host/files.js';
+import { azure } from '../cloud/azure.js';
 import { readDmi } from '../sysfs.js';
 
-// iSCSI, Fibre Channel, NVMe over Fabrics, and a SCSI target in this machine's own kernel.
-const FABRIC_PATH = /\/(session\d+|rport-[^/]+|nvme-fabrics|tcm_loop_\d+)\//;
+// iSCSI, Fibre Channel, NVMe over Fabrics, USB/IP, and a SCSI target in this machine's own kernel.
+const FABRIC_PATH = /\/(session\d+|rport-[^/]+|nvme-fabrics|vhci_hcd[^/]*|tcm_loop_\d+)\//;
 const FABRIC_TRANSPORT = /^(tcp|rdma|fc|loop)$/i;
 const VOLUME_MODEL =
-  /^(Amazon Elastic Block Store|Alibaba Cloud Elastic Block Storage|nvme_card-pd|PersistentDisk|MSFT NVMe Accelerator.*|BlockVolume|Volume|b_ssd|sbs|Virtual Disk)$/i;
+  /^(Amazon Elastic Block Store|Alibaba Cloud Elastic Block Storage|nvme_card-pd|PersistentDisk|MSFT NVMe Accelerator.*|BlockVolume|b_ssd|sbs)$/i;
+// RAID controllers and hypervisors use these two models too, under their own vendor's name.
+const COMMON_MODEL = /^(Volume|Virtual Disk)$/i;
+const CLOUD_VENDOR = /^(Msft|DO|HC|Linode)$/i;
 // Azure's temporary disk has the model of its volumes. It is the second IDE disk, or LUN 1 of the first SCSI controller.
 const AZURE_TEMPORARY_DISK = /\/00000000-0001-8899-[^/]+\/|\/f8b3781a-[^/]+\/.*:0:0:1\/block\//;
 
@@ -15,7 +19,7 @@ const AZURE_TEMPORARY_DISK = /\/00000000-0001-8899-[^/]+\/|\/f8b3781a-[^/]+\/.*:
 export function isOnFabric(files: HostFiles, disk: string): boolean {
   const real = files.realPath(disk);
   if (FABRIC_PATH.test(real)) return true;
-  if (!path.basename(disk).startsWith('nvme')) return false;
+  if (!path.basename(disk).startsWith('nvme')) return usesSrp(files, real);
   const subsystem = [path.dirname(real), files.realPath(`${disk}/device`)].find((folder) =>
     folder.includes('/nvme-subsystem/'),
   );
@@ -27,6 +31,14 @@ export function isOnFabric(files: HostFiles, disk: string): boolean {
     .every((name) => usesFabric(files, `${subsystem}/${name}`));
 }
 
+/** SCSI over RDMA leaves no mark in a disk's path, so its SCSI host is asked for its driver. */
+function usesSrp(files: HostFiles, realPath: string): boolean {
+  const host = /\/(host\d+)\/target/.exec(realPath)?.[1];
+  return (
+    host !== undefined && files.readValue(`/sys/class/scsi_host/${host}/proc_name`) === 'ib_srp'
+  );
+}
+
 function usesFabric(files: HostFiles, controller: string): boolean {
   return (
     FABRIC_PATH.test(files.realPath(controller)) ||
@@ -34,14 +46,19 @@ function usesFabric(files: HostFiles, controller: string): boolean {
   );
 }
 
-export function isCloudVolume(files: HostFiles, disk: string, model: string | undefined): boolean {
+export function isCloudVolume(files: HostFiles, disk: string, model = ''): boolean {
   // A Xen disk has no model. On EC2 nothing tells an instance store from the usual EBS volume.
   if (path.basename(disk).startsWith('xvd'))
     return /amazon/i.test(readDmi(files, 'bios_version') ?? '');
-  if (!VOLUME_MODEL.test(model ?? '')) return false;
-  // VMware gives every disk the model of Azure's volumes.
-  if (/^vmware/i.test(files.readValue(`${disk}/device/vendor`) ?? '')) return false;
-  return !AZURE_TEMPORARY_DISK.test(files.realPath(disk));
+  if (!COMMON_MODEL.test(model)) return VOLUME_MODEL.test(model);
+  const vendor = files.readValue(`${disk}/device/vendor`);
+  if (vendor && !CLOUD_VENDOR.test(vendor)) return false;
+  return !isHyperVOutsideAzure(files) && !AZURE_TEMPORARY_DISK.test(files.realPath(disk));
+}
+
+function isHyperVOutsideAzure(files: HostFiles): boolean {
+  const firmware = (field: string) => readDmi(files, field)?.toLowerCase() ?? '';
+  return firmware('sys_vendor') === 'microsoft corporation' && !azure.matches(firmware);
 }
 
 export function readModel(files: HostFiles, disk: string): string | undefined {

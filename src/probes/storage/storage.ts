@@ -15,7 +15,7 @@ import { useReader } from './use.js';
 
 export const BLOCK_DEVICES = '/sys/block';
 // Whole disks only. nvme0c0n1 is a path to one, and loop, zram, dm and the like are none.
-export const DISK = /^(nvme\d+n\d+|(sd|vd|xvd|hd|dasd)[a-z]+|mmcblk\d+)$/;
+const DISK = /^(nvme\d+n\d+|(sd|vd|xvd|hd|dasd)[a-z]+|mmcblk\d+)$/;
 const SECTOR_BYTES = 512;
 
 export interface Disk {
@@ -50,7 +50,7 @@ export const storage: Probe<StorageFacts> = {
     anyNonRotational: ['bool', 'Some block device does not spin, even a virtual one'],
     disks: [
       'list',
-      'Each disk, but for virtual, iSCSI, Fibre Channel and NVMe-oF ones',
+      'Each disk, but for virtual ones and those that come over a network, as with iSCSI',
       {
         name: ['string', 'Such as `nvme0n1`'],
         sizeBytes: ['int', 'Size'],
