@@ -2,6 +2,7 @@
 import type { HostFiles } from '../host/files.js';
 import { groupBy } from '../model/collections.js';
 import { npuVendor, onePerChip } from './accelerators.js';
+import { isNetworkFunction } from './network-functions.js';
 import type { LabelFamily, Probe } from './probe.js';
 import {
   ifTrue,
@@ -17,6 +18,7 @@ import {
 export const PCI_DEVICES = '/sys/bus/pci/devices';
 // Network, display, processing accelerator and co-processor.
 export const LABELLED_CLASS = /^(02|03|12|0b40)/;
+const ETHERNET = '0200';
 const ELASTIC_ADAPTER = /^1d0f:(ec2[01]|[01]ec2)$/;
 const UNREAD_FUNCTIONS = {
   virtualFunction: null,
@@ -95,10 +97,10 @@ export const pci: Probe<PciFacts> = {
     {
       key: 'pci.hostcaps.dev/CLASS_VENDOR',
       example: '2',
-      doc: 'How many display, accelerator or network devices there are of a kind, such as `0302_10de`. The elastic network adapters of an EC2 instance count as one, because more are attached as pods arrive',
+      doc: "How many display, accelerator or network devices there are of a kind, such as `0302_10de`. A guest's Ethernet virtual functions count as one, and so do an EC2 instance's elastic network adapters, because more are attached as pods arrive",
       ...counting(
         (d) => (LABELLED_CLASS.test(d.class) ? `${d.class}_${d.vendor}` : undefined),
-        oneElasticAdapter,
+        oneAttachedAdapter,
       ),
     },
     {
@@ -206,9 +208,12 @@ export function isElasticAdapter({ vendor, device }: PciDevice): boolean {
   return ELASTIC_ADAPTER.test(`${vendor}:${device}`);
 }
 
-function oneElasticAdapter(devices: PciDevice[]): PciDevice[] {
-  const adapters = new Set(devices.filter(isElasticAdapter).slice(1));
-  return devices.filter((device) => !adapters.has(device));
+/** Clouds attach Ethernet adapters for pods. A guest's InfiniBand functions stay, so each counts. */
+function oneAttachedAdapter(devices: PciDevice[]): PciDevice[] {
+  const isAttached = (device: PciDevice) =>
+    isElasticAdapter(device) || (device.class === ETHERNET && isNetworkFunction(device));
+  const further = new Set(devices.filter(isAttached).slice(1));
+  return devices.filter((device) => !further.has(device));
 }
 
 /** A family with one label for each kind of device, whose value is how many there are. */

@@ -1,5 +1,5 @@
 // What comes and goes with pods, volumes and jobs. It is no change to the host.
-import { isNetworkFunction } from '../probes/hardware/network-functions.js';
+import { isNetworkFunction } from '../probes/network-functions.js';
 import type { Link } from '../probes/network/network.js';
 import { isElasticAdapter, type PciDevice } from '../probes/pci.js';
 import type { Disk } from '../probes/storage/storage.js';

@@ -1,8 +1,9 @@
 import test from 'ava';
+import { StandIn } from '../../src/agent/stand-in.js';
 import { cpu } from '../../src/probes/cpu/cpu.js';
 import { hardware } from '../../src/probes/hardware/hardware.js';
 import { pci } from '../../src/probes/pci.js';
-import { pciDevice, under } from '../helpers/hardware.js';
+import { pciDevice, under, VIRTUAL_FUNCTION } from '../helpers/hardware.js';
 import { createHostTree, link } from '../helpers/host-tree.js';
 import { read } from '../helpers/probe.js';
 
@@ -75,4 +76,18 @@ test('dax/kmem memory in a node with CPUs changes no class, online or not', asyn
     }),
   });
   for (const blocks of [0, 1, 2]) t.is(await classWith(t, withOnline(blocks)), plain);
+});
+
+test('a class that counted a virtual function does not outlast its link `physfn`', async (t) => {
+  const gpu = (more?) => pciDevice('0000:01:00.4', '0302 10de:20b5', more);
+  const [tree, standIn] = [createHostTree(t, { ...memory(62), ...gpu() }), new StandIn(hardware)];
+  const agentsClass = async () => {
+    const needed = { cpu: (await read(cpu, tree)).facts, pci: (await read(pci, tree)).facts };
+    const reading = await read(hardware, tree, { needed });
+    return standIn.apply(reading, { factsOf: (name) => needed[name] }).facts.class;
+  };
+  const plain = await classWith(t);
+  t.not(await agentsClass(), plain);
+  tree.write(gpu(VIRTUAL_FUNCTION));
+  t.is(await agentsClass(), plain);
 });

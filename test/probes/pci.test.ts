@@ -111,3 +111,13 @@ test('an elastic network adapter that is attached for pods changes no count', as
   tree.write(pciDevice('0000:00:06.0', '0200 1d0f:ec20'));
   t.deepEqual((await read(pci, tree)).labels, labels);
 });
+
+test("a guest's Ethernet functions count as one, and its InfiniBand ones each", async (t) => {
+  const functions = ['0200 15b3:1016', '0200 15b3:101a', '0207 15b3:101c', '0207 15b3:101c'].map(
+    (ids, index) => pciDevice(`000${index}:00:02.0`, ids),
+  );
+  t.deepEqual((await read(pci, createHostTree(t, Object.assign({}, ...functions)))).labels, {
+    'pci.hostcaps.dev/0200_15b3': '1',
+    'pci.hostcaps.dev/0207_15b3': '2',
+  });
+});

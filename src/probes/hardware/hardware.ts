@@ -3,9 +3,9 @@ import { npuVendor } from '../accelerators.js';
 import type { CpuFacts } from '../cpu/cpu.js';
 import { fullKey, labelsOf } from '../labels.js';
 import { installedGib } from '../memory.js';
+import { isNetworkFunction } from '../network-functions.js';
 import { LABELLED_CLASS, pci as pciProbe, type PciDevice, type PciFacts } from '../pci.js';
 import { UnavailableError, type NodeContext, type Probe } from '../probe.js';
-import { isNetworkFunction } from './network-functions.js';
 import { readOwnMemory } from './own-memory.js';
 
 const KEY = 'hardware-class';
@@ -15,6 +15,9 @@ interface HardwareFacts {
   class: string;
   shape: string | null;
 }
+
+/** The addresses of the devices that each reading counted. */
+const counted = new WeakMap<HardwareFacts, string[]>();
 
 export const hardware: Probe<HardwareFacts> = {
   name: 'hardware',
@@ -61,18 +64,21 @@ export const hardware: Probe<HardwareFacts> = {
       `devices=${ids(false).join()}`,
       `network=${[...new Set(ids(true))].join()}`,
     ].join(' ');
-    return { class: digest(shape), shape };
+    const facts = { class: digest(shape), shape };
+    counted.set(
+      facts,
+      devices.map(({ address }) => address),
+    );
+    return facts;
   },
   standIn(facts, earlier, { node, factsOf }) {
+    const pci = factsOf('pci') as PciFacts;
+    if (earlier && countedFunction(earlier, pci)) return undefined;
     if (earlier?.shape && facts.shape)
       return lacksDevices(facts.shape, earlier.shape) ? earlier : undefined;
     if (earlier) return earlier.class === facts.class ? undefined : earlier;
     const published = node?.published.get(fullKey(KEY));
-    const isAway =
-      node &&
-      published &&
-      published !== facts.class &&
-      countsMore(node, factsOf('pci') as PciFacts);
+    const isAway = node && published && published !== facts.class && countsMore(node, pci);
     return isAway ? { class: published, shape: null } : undefined;
   },
 };
@@ -81,6 +87,11 @@ function isPartOfShape(device: PciDevice): boolean {
   if (device.virtualFunction || isNetworkFunction(device)) return false;
   // AMD's NPU is part of the processor, whose model is in the shape already.
   return LABELLED_CLASS.test(device.class) || ![undefined, 'amd'].includes(npuVendor(device));
+}
+
+/** Whether a reading counted a virtual function, which it saw before the link `physfn` was there. */
+function countedFunction(facts: HardwareFacts, { devices }: PciFacts): boolean {
+  return devices.some((d) => d.virtualFunction && counted.get(facts)?.includes(d.address));
 }
 
 /** Whether the only difference from the earlier shape is that devices have gone. */

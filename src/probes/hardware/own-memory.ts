@@ -1,9 +1,9 @@
 // The machine's own memory, without what a driver brings online: a GPU's, CXL's or dax/kmem's.
 import type { HostFiles } from '../../host/files.js';
+import { NODES } from '../cpu/topology.js';
 import type { ProbeInput } from '../probe.js';
 import { listOptional, readInteger } from '../sysfs.js';
 
-const NODES = '/sys/devices/system/node';
 const BLOCKS = '/sys/devices/system/memory';
 const KMEM_DEVICES = '/sys/bus/dax/drivers/kmem';
 
