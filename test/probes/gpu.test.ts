@@ -134,6 +134,42 @@ test('a share of a GPU has the memory of its profile', async (t) => {
   t.like((await readGpus(tree)).labels, { [MODEL]: 'a10', [MEMORY]: '4' });
 });
 
+test("a share that its ids show never has the whole GPU's memory", async (t) => {
+  for (const [device, subsystem, name, model, memory] of [
+    ['2236', '14bb', 'NVIDIA A10-4Q', 'a10', '4'],
+    ['25b6', '1602', 'NVIDIA A16-8Q', 'a16', '8'],
+    ['20b5', '160f', 'GRID A100D-1-10CME', 'a100', '10'],
+    ['27b8', '1745', 'NVIDIA L4-6', 'l4', '6'],
+  ]) {
+    const more = { subsystem_device: `0x${subsystem}\n` };
+    const tree = createHostTree(t, pciDevice(FIRST, `0300 10de:${device}`, more));
+    const { labels, unknown } = await readGpus(tree);
+    t.deepEqual([labels[MODEL], unknown], [model, [MEMORY]]);
+    tree.write(nvidiaDriver(FIRST, name));
+    t.deepEqual((await readGpus(tree)).labels, {
+      ...labels,
+      [MEMORY]: memory,
+      [VERSION]: '580.82.07',
+    });
+  }
+});
+
+test("a driver's file that cannot be read leaves unknown only what the ids do not give", async (t) => {
+  const unreadable = (address) => ({
+    [`proc/driver/nvidia/gpus/${address}/information/folder`]: '',
+  });
+  const tree = createHostTree(t, {
+    ...pciDevice(FIRST, GEFORCE),
+    ...pciDevice(SECOND, H100),
+    ...unreadable(FIRST),
+    ...unreadable(SECOND),
+  });
+  t.like((await readGpus(tree)).facts.devices, [
+    { model: null, memoryGib: null },
+    { model: 'h100', memoryGib: 80 },
+  ]);
+});
+
 test('GPUs on the platform bus count, and their neighbours do not', async (t) => {
   for (const [files, vendor, model] of [
     [{ '17000000.ga10b/of_node/compatible': 'nvidia,ga10b\0' }, 'nvidia', 'ga10b'],

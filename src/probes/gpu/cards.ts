@@ -6,6 +6,7 @@ import type { ProbeInput } from '../probe.js';
 import { orUnknown } from '../sysfs.js';
 import { REPORTERS, type DriverReport } from './driver.js';
 import { describeByIds, type Description } from './models.js';
+import { isShare } from './shares.js';
 
 export interface Card {
   vendor: string;
@@ -13,7 +14,10 @@ export interface Card {
   address: string;
   ids: string;
   known: Description | undefined;
-  report?: DriverReport;
+  /** Its ids are those of a guest's share of a GPU. */
+  isShare: boolean;
+  /** Undefined while no driver reports on it, and null if the report cannot be read. */
+  report?: DriverReport | null;
 }
 
 export function findCards({ devices }: PciFacts): Card[] {
@@ -25,7 +29,8 @@ export function findCards({ devices }: PciFacts): Card[] {
     if (!vendor || !(graphics || known)) return [];
     const { subsystemVendor, subsystemDevice } = device;
     const ids = [device.vendor, device.device, subsystemVendor, subsystemDevice].join(':');
-    return { vendor, kind: graphics ? 'gpu' : 'npu', address: device.address, ids, known };
+    const kind = graphics ? 'gpu' : 'npu';
+    return { vendor, kind, address: device.address, ids, known, isShare: isShare(vendor, device) };
   };
   const isCandidate = (device: PciDevice) => isLabelled(device) && !device.virtualFunction;
   return onePerChip(devices.filter(isCandidate)).flatMap(cardOf);
@@ -34,11 +39,8 @@ export function findCards({ devices }: PciFacts): Card[] {
 export const identityOf = ({ vendor, kind, address }: Card) => ({ vendor, kind, address });
 
 /** A driver is asked once for each time that it is bound, and its answer stands when it has gone. */
-export function readReport(
-  files: HostFiles,
-  { vendor, address, ids }: Card,
-  remember: ProbeInput['remember'],
-) {
+export function readReport(files: HostFiles, card: Card, remember: ProbeInput['remember']) {
+  const { vendor, address, ids } = card;
   const path = `${PCI_DEVICES}/${address}`;
   files.evidence?.note(path, `${path} has the ids ${ids.replace(/:+$/, '')}`);
   const last = remember(
@@ -47,18 +49,19 @@ export function readReport(
   );
   const binding = files.inode(`${path}/driver`);
   if (last.report && last.binding === binding) return last.report;
-  const report = orUnknown(() => REPORTERS[vendor]?.(files, path, address));
+  const report = orUnknown(() => REPORTERS[vendor]?.(files, path, card));
   if (report) Object.assign(last, { binding, report });
-  return last.report;
+  return last.report ?? report;
 }
 
 /** The ids come first, so that no value changes when a driver loads. A card with no report takes its twin's. */
-export function describe({ ids, known, report }: Card, reported: Card[]): Description {
-  const twin = reported.find((card) => card.ids === ids)?.report;
-  return {
-    model: known?.model ?? (report ?? twin)?.model,
-    memoryGib: report?.isShare
-      ? report.memoryGib
-      : (known?.memoryGib ?? (report ?? twin)?.memoryGib),
-  };
+export function describe(card: Card, reported: Card[]) {
+  const { ids, known } = card;
+  const report = card.report ?? reported.find((twin) => twin.ids === ids)?.report;
+  const unread = !report && card.report === null ? null : undefined;
+  const model = known?.model ?? report?.model ?? unread;
+  // A share has less memory than its model, and only its driver says how much.
+  if (card.isShare || report?.isShare)
+    return { model, memoryGib: report ? report.memoryGib : null };
+  return { model, memoryGib: known?.memoryGib ?? report?.memoryGib ?? unread };
 }

@@ -10,8 +10,9 @@ const NVIDIA_GPUS = '/proc/driver/nvidia/gpus';
 const MAX_MODEL_LENGTH = 48;
 const BRAND = /^(nvidia|amd|tesla|instinct)$/;
 const NO_MODEL = /^(unknown|graphics-device)?$/;
-// As in "NVIDIA A10-4Q" or "GRID A100D-3-40C": a share of a GPU, with the ids of the whole.
-const VIRTUAL_PROFILE = /-(\d+)[ABCQ]$/;
+// A vGPU's name ends with its GiB and its series, as in "NVIDIA A10-4Q" or "GRID A100D-1-10CME".
+// Those for games have no series, so only their ids tell them from a name such as "PG506-232".
+const VIRTUAL_PROFILE = /-(\d+)([AQ]|B4?|C(?:ME)?)?$/;
 
 /** `path` is the device's folder in /sys. */
 export function readDriver(files: HostFiles, path: string) {
@@ -33,17 +34,23 @@ export interface DriverReport extends Description {
   isShare?: boolean;
 }
 
-type Reporter = (files: HostFiles, path: string, address: string) => DriverReport | undefined;
+type Reporter = (
+  files: HostFiles,
+  path: string,
+  card: { address: string; isShare: boolean },
+) => DriverReport | undefined;
 
 /** By vendor. Each gives undefined while its driver is not bound. */
 export const REPORTERS: Readonly<Record<string, Reporter>> = {
-  nvidia(files, _, address) {
+  nvidia(files, _, { address, isShare }) {
     if (!files.exists(NVIDIA_GPUS)) return undefined;
     const text = files.read(`${NVIDIA_GPUS}/${address}/information`);
     const name = /^Model:(.*)/m.exec(text ?? '')?.[1]?.trim() ?? '';
-    const [model, share] = [toModel(name), VIRTUAL_PROFILE.exec(name)?.[1]];
+    const model = toModel(name);
     if (!model) return undefined;
-    return share ? { model, memoryGib: Number(share) || undefined, isShare: true } : { model };
+    const [, gib, series] = VIRTUAL_PROFILE.exec(name) ?? [];
+    if (!isShare && !series) return { model };
+    return { model, memoryGib: Number(gib) || undefined, isShare: true };
   },
   amd(files, path) {
     const bytes = readOptionalInteger(files, `${path}/mem_info_vram_total`);

@@ -1,17 +1,16 @@
 // Data-centre GPUs and accelerators by PCI id. Users select on these names and sizes: add, but do not change.
 // Ids are from pci.ids, NVIDIA's open-gpu-kernel-modules, libdrm's amdgpu.ids, the Neuron and habanalabs
 // drivers, and tpu-info.
+import { isListed, type CardIds } from './ids.js';
 
-/**
- * `ids` are device ids. One that two models share has its subsystem device id after a slash. The size
- * is the maker's nominal one for a single device, and is left out where the id does not settle it.
- */
+/** The size is the maker's nominal one for one device, and is left out where the ids do not settle it. */
 type Row = [model: string, ids: string, memoryGib?: number];
 
 const MODELS: Readonly<Record<string, Row[]>> = {
   nvidia: [
     ['k80', '102d', 12],
     ['m10', '13bd', 8],
+    ['m40', '17fd'],
     ['m60', '13f2', 8],
     ['p4', '1bb3', 8],
     ['p40', '1b38', 24],
@@ -21,11 +20,12 @@ const MODELS: Readonly<Record<string, Row[]>> = {
     ['v100', '1db5 1db6 1db7 1db8', 32],
     ['v100s', '1df6', 32],
     ['t4', '1eb8', 16],
-    ['a2', '25b6/157e', 16],
+    ['t4g', '1eb4', 16],
+    ['a2', '25b6/157e 25b6/1646-1657 25b6/220a', 16],
     ['a10', '2236', 24],
     ['a10g', '2237', 24],
     ['a10m', '2238'],
-    ['a16', '25b6/14a9', 16],
+    ['a16', '25b6/14a9 25b6/159d-160b 25b6/2209', 16],
     ['a30', '20b7', 24],
     ['a40', '2235', 48],
     ['a100', '20b0 20b1 20f1', 40],
@@ -52,7 +52,7 @@ const MODELS: Readonly<Record<string, Row[]>> = {
     ['gh200', '2342', 96],
     ['gh200', '2348', 144],
     ['b200', '2901', 180],
-    ['b200', '2909'],
+    ['b200', '2909', 168],
     ['gb200', '2941', 186],
     ['b300', '3182', 269],
     ['gb300', '31c2', 278],
@@ -69,7 +69,7 @@ const MODELS: Readonly<Record<string, Row[]>> = {
     ['mi250x', '7408', 64],
     ['mi300a', '74a0', 128],
     ['mi300x', '74a1 74a9 74b5 74bd', 192],
-    ['mi308x', '74a2 74a8 74b6'],
+    ['mi308x', '74a2 74a8 74b6 74bc'],
     ['mi325x', '74a5 74b9', 256],
     ['mi350p', '75a8', 144],
     ['mi350p', '75b8'],
@@ -115,12 +115,8 @@ export interface Description {
   memoryGib?: number;
 }
 
-export function describeByIds(
-  vendor: string,
-  { device, subsystemDevice }: { device: string; subsystemDevice?: string },
-): Description | undefined {
-  const isMatch = (id: string) => id === device || id === `${device}/${subsystemDevice}`;
-  const row = MODELS[vendor]?.find(([, ids]) => ids.split(' ').some(isMatch));
+export function describeByIds(vendor: string, card: CardIds): Description | undefined {
+  const row = MODELS[vendor]?.find(([, ids]) => isListed(ids, card));
   return row && { model: row[0], memoryGib: row[2] };
 }
 
