@@ -190,6 +190,7 @@ test('follows CPUs that go offline', async (t) => {
 
 test('names the hypervisor, and does not take a bare-metal instance for one', async (t) => {
   const guest = x86Block({ flags: `${V3} hypervisor` });
+  const accelerated = x86Block({ flags: `${V3} hypervisor tsc_deadline_timer` });
   const arm = armBlock('0x41', '0xd40');
   for (const [block, vendor, product, expected, more] of [
     [x86Block(), 'Amazon EC2', 'm5.metal', 'none'],
@@ -208,6 +209,7 @@ test('names the hypervisor, and does not take a bare-metal instance for one', as
     [arm, '', '', 'none', { [`${TREE}/model`]: 'Raspberry Pi 5 Model B\0' }],
     [guest, 'QEMU', 'Standard PC', 'kvm', { [CLOCKS]: 'tsc kvm-clock hpet\n' }],
     [guest, 'QEMU', 'Standard PC', 'qemu', { [CLOCKS]: 'tsc hpet\n' }],
+    [accelerated, 'QEMU', 'Standard PC', null, { [CLOCKS]: 'tsc hpet\n' }],
     [guest, 'KubeVirt', 'None', 'qemu', { [CLOCKS]: 'tsc hpet\n' }],
     [guest, 'Amazon EC2', 'm7i.large', 'kvm', { [CLOCKS]: 'tsc hpet\n' }],
     [MAINFRAME, '', '', 'zvm', { 'proc/sysinfo': 'VM00 Control Program: z/VM 7.3\n' }],
@@ -226,7 +228,7 @@ test('names the hypervisor, and does not take a bare-metal instance for one', as
 test('a flag gets a label only on its own architecture, and with what it depends on', async (t) => {
   for (const [block, expected] of [
     [x86Block({ flags: `${V1} xsave sme sve v avx` }), 'avx'],
-    [x86Block({ flags: `${V1} xsave avx2 avx512f avx512vl avx_vnni` }), ''],
+    [x86Block({ flags: `${V1} xsave avx2 avx512f avx512vl avx_vnni sha512` }), ''],
     [x86Block({ flags: `${V1} aes avx avx2 avx512f amx_tile amx_int8` }), 'aes'],
     [x86Block({ flags: `${V1} xsave avx avx512_bf16 amx_int8` }), 'avx'],
     [armBlock('0x61', '0x000', 'fp asimd sve2 sme sme2 avx'), 'sme sme2'],
@@ -280,6 +282,7 @@ test("a board's clusters are not sockets", async (t) => {
     [{ ...old, 'sys/firmware/acpi/tables/PPTT': '' }, 4],
     [{ ...old, 'sys/class/dmi/id/sys_vendor': 'QEMU\n' }, 4],
     [{ ...old, 'proc/cpuinfo': x86Block() }, 4],
+    [{ ...old, 'proc/cpuinfo': armBlock('0x41', '0xd0c', ARM_FLAGS.N1) }, 4],
     [{}, 4],
   ]) {
     const board = cpuFiles({ sockets: 4, cores: 2, block: armBlock('0x4e', '0x004') });

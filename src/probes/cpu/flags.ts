@@ -16,7 +16,7 @@ const LABELLED: Record<InstructionSet, RegExp> = {
 // Each row comes after those that can take its base away.
 const EXTENSIONS: Record<InstructionSet, [base: string, extensions: RegExp][]> = {
   x86: [
-    ['avx', /^(avx.+|fma4?|f16c|xop|vaes|vpclmulqdq)$/],
+    ['avx', /^(avx.+|fma4?|f16c|xop|vaes|vpclmulqdq|sha512|sm[34])$/],
     ['avx512f', /^avx512./],
     ['amx_tile', /^amx_/],
     ['sev', /^sev_/],

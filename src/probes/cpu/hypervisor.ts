@@ -10,6 +10,9 @@ const CLOCK_SOURCES = '/sys/devices/system/clocksource/clocksource0/available_cl
 // These run QEMU, which gives the same firmware whether it has KVM or emulates the processor.
 const QEMU = /kvm|qemu|kubevirt|openstack|ovirt|red hat (rhe[lv]|openshift)/i;
 
+// QEMU offers these only where a real processor runs the guest.
+const NEVER_EMULATED = /^(tsc_deadline_timer|avx512f)$/;
+
 // Matched against the firmware's vendor and product, then against the clock sources.
 const SIGNS: [name: string, sign: RegExp][] = [
   ['vmware', /vmware/i],
@@ -42,7 +45,9 @@ export function findHypervisor(files: HostFiles, info: CpuInfo, cpu: CpuIdentity
   const fields = ['sys_vendor', 'product_name'].map((field) => readDmi(files, field));
   const firmware = fields.join(' ');
   const clocks = files.readValue(CLOCK_SOURCES);
-  if (isEmulated(cpu, firmware, clocks)) return 'qemu';
+  // KVM can be hidden, and QEMU can use the hypervisor of macOS or Windows.
+  if (seemsEmulated(cpu, firmware, clocks))
+    return cpu.flags.some((flag) => NEVER_EMULATED.test(flag)) ? null : 'qemu';
   const nameIn = (text: string) => SIGNS.find(([, sign]) => sign.test(text))?.[0];
   const name = nameIn(firmware) ?? nameIn(clocks ?? '');
   if (name || fields.includes(null)) return name ?? null;
@@ -50,8 +55,8 @@ export function findHypervisor(files: HostFiles, info: CpuInfo, cpu: CpuIdentity
   return firmware.trim() || hasInDeviceTree(files, 'model') ? 'none' : null;
 }
 
-/** Whether this is QEMU without KVM. */
-function isEmulated(cpu: CpuIdentity, firmware: string, clocks: string | undefined): boolean {
+/** Whether this is QEMU with no sign of KVM. */
+function seemsEmulated(cpu: CpuIdentity, firmware: string, clocks: string | undefined): boolean {
   if (instructionSetOf(cpu) !== 'x86') {
     // Arm keeps implementer 0 for software. With KVM the product is "KVM Virtual Machine".
     return cpu.vendorId === '0x00' || /qemu virtual machine/i.test(firmware);
