@@ -4,6 +4,7 @@ import type { InventoryTools } from '../host/host.js';
 import type { Board, InventoryDisk, MemoryModule } from '../host/inventory-tools.js';
 import type { Inventory } from '../host/inventory.js';
 import { UnavailableError, type Probe, type ProbeInput } from './probe.js';
+import { BLOCK_DEVICES } from './storage/storage.js';
 import { DMI, listInSys, orUnknown } from './sysfs.js';
 
 const TOOL_DEADLINE_MS = 10_000;
@@ -60,12 +61,12 @@ export const inventory: Probe<InventoryFacts> = {
       'Each disk, and each attached volume that appears as one',
       {
         name: ['string', 'Such as `sda`'],
-        sizeBytes: ['int', 'Its size when it was first seen'],
+        sizeBytes: ['int', 'Its size'],
         type: ['string', '`HD`, `SSD` or `NVMe`'],
         interface: ['string', 'Such as `SATA`, `SAS` or `PCIe`'],
         vendor: ['string', 'Its maker'],
         model: ['string', 'Its model'],
-        firmware: ['string', "Its firmware's version when it was first seen"],
+        firmware: ['string', "Its firmware's version"],
       },
     ],
   },
@@ -113,13 +114,21 @@ function askForModules(input: ProbeInput) {
 /** The tools run again only when the disks change, which a loop or mapped device does not do. */
 function askForDisks(input: ProbeInput) {
   const { files } = input.host;
-  const names = listInSys(files, '/sys/block').filter((name) =>
-    files.exists(`/sys/block/${name}/device`),
+  const names = listInSys(files, BLOCK_DEVICES).filter((name) =>
+    files.exists(`${BLOCK_DEVICES}/${name}/device`),
   );
-  const identities = names.map((name) => `${name}:${files.inode(`/sys/block/${name}`)}`);
-  return ask(input, `disks ${identities.join()}`, async (tools) =>
+  const editions = names.map((name) => editionOfDisk(files, `${BLOCK_DEVICES}/${name}`));
+  return ask(input, `disks ${editions.join()}`, async (tools) =>
     unlessEmpty((await tools.readDisks()).filter(({ name }) => names.includes(name))),
   );
+}
+
+/** Text that changes when a disk is replaced, is resized or gets new firmware. */
+function editionOfDisk(files: HostFiles, disk: string): string {
+  const values = ['size', 'device/rev', 'device/firmware_rev'].map((file) =>
+    orUnknown(() => files.readValue(`${disk}/${file}`)),
+  );
+  return JSON.stringify([disk, files.inode(disk), ...values]);
 }
 
 function unlessEmpty<Item>(items: Item[]): Item[] | undefined {

@@ -29,19 +29,16 @@ export const modules: Probe<ModuleFacts> = {
     return {
       loadable: loaded !== undefined,
       loaded: (loaded?.match(/^[\w-]+(?= )/gm) ?? []).toSorted(),
-      ...builtIn,
+      ...(builtIn ?? { builtIn: null, builtInFiles: null }),
     };
   },
 };
 
-function readBuiltIn(
-  files: HostFiles,
-  release: string,
-): Pick<ModuleFacts, 'builtIn' | 'builtInFiles'> {
+function readBuiltIn(files: HostFiles, release: string) {
   const text =
     files.read(`/usr/lib/modules/${release}/modules.builtin`) ??
     files.read(`/lib/modules/${release}/modules.builtin`);
-  if (!text?.trim()) return { builtIn: null, builtInFiles: null };
+  if (!text?.trim()) return null;
   const names = text
     .split('\n')
     .map((line) => line.slice(line.lastIndexOf('/') + 1).trim())

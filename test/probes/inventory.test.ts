@@ -1,6 +1,11 @@
 // The real library, with scripts in place of the tools that it runs.
 import fs from 'node:fs';
 import test from 'ava';
+import { HostFiles } from '../../src/host/files.js';
+import { ProbeCache } from '../../src/probes/cache.js';
+import { Demand } from '../../src/probes/demand.js';
+import { inventory } from '../../src/probes/inventory.js';
+import { createHostTree } from '../helpers/host-tree.js';
 import { temporaryDirectory } from '../helpers/paths.js';
 import { printJson } from '../helpers/program.js';
 
@@ -108,4 +113,29 @@ test('a tool that hangs costs only its own facts', async (t) => {
     lsblk,
   });
   t.deepEqual([facts.disks, facts.memoryModules.length], [null, 1]);
+});
+
+test('the tools run again when a disk is resized or gets new firmware, and not at rest', async (t) => {
+  const tree = createHostTree(t, {
+    'sys/block/sda/size': '8\n',
+    'sys/block/sda/device/rev': 'A\n',
+  });
+  const cache = new ProbeCache();
+  let runs = 0;
+  const host = {
+    files: new HostFiles(tree.root),
+    isOwnRoot: true,
+    inventory: async () => ({ npus: [] }),
+    inventoryTools: async () => ({ readDisks: async () => [{ name: 'sda', run: ++runs }] }),
+  };
+  for (const [change, expected] of [
+    [{}, 1],
+    [{}, 1],
+    [{ 'sys/block/sda/size': '16\n' }, 2],
+    [{ 'sys/block/sda/device/rev': 'B\n' }, 3],
+  ]) {
+    tree.write(change);
+    await inventory.read({ host, demand: new Demand(['disks']), remember: cache.nextRound() });
+    t.is(runs, expected);
+  }
 });

@@ -1,4 +1,5 @@
 import test from 'ava';
+import { ProbeCache } from '../../src/probes/cache.js';
 import { modules } from '../../src/probes/modules.js';
 import { createHostTree } from '../helpers/host-tree.js';
 import { read } from '../helpers/probe.js';
@@ -14,4 +15,11 @@ test('names built-in modules both ways, and cannot tell without their list', asy
     builtInFiles: ['vfio-pci'],
   });
   t.like(await factsOf({ 'proc/modules': '' }), { loadable: true, builtInFiles: null });
+});
+
+test('a list that was missing is looked for again', async (t) => {
+  const [tree, cache] = [createHostTree(t), new ProbeCache()];
+  t.is((await read(modules, tree, { cache })).facts.builtIn, null);
+  tree.write({ [BUILT_IN]: 'kernel/fs/ext4/ext4.ko\n' });
+  t.deepEqual((await read(modules, tree, { cache })).facts.builtIn, ['ext4']);
 });
