@@ -1,13 +1,13 @@
 // Follows each fact through an expression, to find what must be probed and which names are wrong.
 import { nearest } from '../model/nearest.js';
 import { messageOf } from '../model/errors.js';
-import { EVERY_PART } from '../probes/demand.js';
 import { requireHostPath } from '../probes/paths.js';
 import type { FactDocs } from '../probes/probe.js';
 import { sysctlFile } from '../probes/sysctl.js';
+import { Findings, type Analysis, type Read } from './findings.js';
 import { FUNCTION_NAMES, whyNotOffered } from './library/names.js';
 import type { ParsedText } from './parse.js';
-import { anyOf, itemOf, joined, type Place, type Shape } from './shape.js';
+import { anyOf, itemOf, joined, shallowResult, type Place, type Shape } from './shape.js';
 import {
   appendedItem,
   childrenOf,
@@ -23,43 +23,10 @@ import { nameInRules, PATHS, SYSCTLS } from './vocabulary.js';
 
 type Scope = ReadonlyMap<string, Shape>;
 
-/** With no name, a whole source is read. With a key, only that entry of the fact is. */
-export interface Read {
-  source: string;
-  name?: string;
-  key?: Expr;
-}
-
-export interface Analysis {
-  /** Each node that reads from a source. */
-  reads: Map<Expr, Read>;
-  /** As in `Rule.reads`. */
-  paths: Set<string>;
-  /** Every string in the expression. */
-  literals: Set<string>;
-}
-
 const TYPE_NAMES = new Set('int uint double bool string bytes list map type null_type'.split(' '));
 const ONLY_BY_NAME =
   'sysctl can only be asked for a full name, as in sysctl["net.ipv4.ip_forward"]';
 const ACCESSES = ['@at', '@maybe', '@has', '@in'];
-const same = (shape: Shape) => shape;
-/** These look at nothing inside their first operand, and give what is known of the result. */
-const SHALLOW: Record<string, (shape: Shape) => Shape> = {
-  dyn: same,
-  'optional.of': same,
-  value: same,
-  '@value': same,
-  reverse: same,
-  slice: same,
-  '@sortBy': same,
-  size: () => ({}),
-  hasValue: () => ({}),
-  '@hasValue': () => ({}),
-  first: itemOf,
-  last: itemOf,
-  '@keys': ({ keys }) => ({ items: keys }),
-};
 
 /** For a tree whose macros are expanded. It throws at the first name that does not exist. */
 export function analyse(parsed: ParsedText, sources: ReadonlyMap<string, FactDocs>): Analysis {
@@ -67,11 +34,7 @@ export function analyse(parsed: ParsedText, sources: ReadonlyMap<string, FactDoc
 }
 
 class Analyser {
-  readonly #found: Analysis = { reads: new Map(), paths: new Set(), literals: new Set() };
-  /** Places that are used in ways that we do not follow. */
-  readonly #usedWhole: Place[] = [];
-  /** The keys and fields that are taken from values of unknown origin. */
-  readonly #looseNames = new Set<string>();
+  readonly #found = new Findings();
   readonly #parsed: ParsedText;
   readonly #sources: ReadonlyMap<string, FactDocs>;
 
@@ -81,24 +44,8 @@ class Analyser {
   }
 
   run(): Analysis {
-    this.#useWhole(this.#value(this.#parsed.tree, new Map()));
-    for (const { path, fields } of this.#usedWhole) {
-      this.#found.paths.add(`${path}.${EVERY_PART}`);
-      this.#addLooseNames(path, fields);
-    }
-    return this.#found;
-  }
-
-  /** A private field is named even where we have lost track of what it is taken from. */
-  #addLooseNames(path: string, fields: FactDocs = {}): void {
-    for (const [name, [, , inner]] of Object.entries(fields)) {
-      if (this.#looseNames.has(name)) this.#found.paths.add(`${path}.${name}`);
-      this.#addLooseNames(`${path}.${name}`, inner);
-    }
-  }
-
-  #useWhole({ place }: Shape): void {
-    if (place) this.#usedWhole.push(place);
+    this.#found.useWhole(this.#value(this.#parsed.tree, new Map()));
+    return this.#found.finish();
   }
 
   /** For a node that must give a value, which a source by itself does not. */
@@ -109,7 +56,7 @@ class Analyser {
       throw this.#parsed.errorAt(expr, ONLY_BY_NAME);
     if (shape.place?.kind !== 'source') return shape;
     this.#found.reads.set(expr, { source: shape.place.path });
-    this.#useWhole(shape);
+    this.#found.useWhole(shape);
     return {};
   }
 
@@ -120,7 +67,7 @@ class Analyser {
     if (kind === 'comprehensionExpr') return this.#loop(value, scope);
     const parts = childrenOf(expr).map((part) => this.#value(part, scope));
     if (kind === 'listExpr') return this.#listOf(this.#either(parts));
-    for (const part of parts) this.#useWhole(part);
+    for (const part of parts) this.#found.useWhole(part);
     if (kind === 'structExpr')
       return { keys: anyOf(parts.filter((_, at) => at % 2 === 0).map(({ texts }) => texts)) };
     const text = textOf(expr);
@@ -164,8 +111,8 @@ class Analyser {
       const { place, items } = this.#either(shapes);
       return { place, items, texts: joined(first.texts, rest[0]?.texts) };
     }
-    const resultOf = Object.hasOwn(SHALLOW, name) ? SHALLOW[name] : undefined;
-    for (const shape of resultOf ? rest : shapes) this.#useWhole(shape);
+    const resultOf = shallowResult(name);
+    for (const shape of resultOf ? rest : shapes) this.#found.useWhole(shape);
     return resultOf?.(first) ?? {};
   }
 
@@ -180,21 +127,21 @@ class Analyser {
     const keyShape = fixed === undefined ? this.#value(key, scope) : { texts: [fixed] };
     const [{ place }, { texts }] = [outer, keyShape];
     const takesValue = form === '@at' || form === '@maybe';
-    this.#useWhole(keyShape);
+    this.#found.useWhole(keyShape);
 
     if (!place) {
-      if (takesValue) for (const text of texts ?? []) this.#looseNames.add(text);
+      if (takesValue) this.#found.takeFromUnknown(texts);
       return takesValue ? itemOf(outer) : {};
     }
     if (place.kind === 'map') return this.#entry(expr, place, container, key, texts, takesValue);
     if (place.kind === 'list') {
-      if (form === '@in') this.#useWhole(outer);
+      if (form === '@in') this.#found.useWhole(outer);
       return takesValue ? itemOf(outer) : {};
     }
     if (takesFact) return this.#field(expr, place, fixed);
     if (takesValue) {
-      this.#useWhole(outer);
-      for (const text of texts ?? []) this.#looseNames.add(text);
+      this.#found.useWhole(outer);
+      this.#found.takeFromUnknown(texts);
     }
     return {};
   }
@@ -227,7 +174,7 @@ class Analyser {
     if (fact?.source === SYSCTLS.source)
       this.#nameEntries(expr, { ...fact, key }, texts, "a sysctl's name", sysctlFile);
     else if (fact?.source === 'node') this.#found.reads.set(expr, { ...fact, key });
-    else if (takesValue && !texts) this.#useWhole({ place });
+    else if (takesValue && !texts) this.#found.useWhole({ place });
     // A report holds only the kernel options that are named, and a test for one names it.
     else if (takesValue || (texts && fact?.source === 'kconfig')) {
       for (const text of texts ?? []) this.#found.paths.add(`${place.path}.${text}`);
@@ -266,13 +213,13 @@ class Analyser {
     const item = range.keys ? { texts: range.keys } : itemOf(range);
     const inner = new Map(scope).set(loop.iterVar, item).set(loop.accuVar, {});
     const appended = appendedItem(loop);
-    this.#useWhole(this.#value(appended ? appended.test : loop.loopStep, inner));
+    this.#found.useWhole(this.#value(appended ? appended.test : loop.loopStep, inner));
     return appended ? this.#listOf(this.#value(appended.item, inner)) : {};
   }
 
   #listOf({ place, texts }: Shape): Shape {
     if (place?.kind === 'item') return { place: { ...place, kind: 'list' } };
-    this.#useWhole({ place });
+    this.#found.useWhole({ place });
     return { items: texts };
   }
 
@@ -284,7 +231,7 @@ class Analyser {
       shapes.every(({ place }) => place?.path === first.path && place.kind === first.kind)
     )
       return { place: first };
-    for (const shape of shapes) this.#useWhole(shape);
+    for (const shape of shapes) this.#found.useWhole(shape);
     return {
       texts: anyOf(shapes.map(({ texts }) => texts)),
       items: anyOf(shapes.map(({ items }) => items)),
@@ -294,7 +241,11 @@ class Analyser {
   #unknown(expr: Expr, what: string, name: string, known: readonly string[]): Error {
     const written = known.filter((each) => !each.startsWith('@'));
     const hint = written.length > 0 ? `; did you mean ${nearest(name, written)}?` : '';
-    const lacking = what === 'fact' ? undefined : whyNotOffered(name);
+    // A mistyped variable or rule may be called `path` or `check`, as these libraries' functions are.
+    const lacking =
+      what === 'function' || (what === 'name' && name === 'authorizer')
+        ? whyNotOffered(name)
+        : undefined;
     return this.#parsed.errorAt(expr, lacking ?? `unknown ${what} "${name}"${hint}`);
   }
 }

@@ -1,7 +1,7 @@
 // An expression by itself, outside any rule, which is compiled once and asked of many hosts.
 import type { CelError } from '@bufbuild/cel';
 import { messageOf } from '../model/errors.js';
-import type { Read } from './analyse.js';
+import type { Read } from './findings.js';
 import { NOT_A_TEST, testEvaluator, valueEvaluator, type Evaluator } from './expression.js';
 import { toPlain, UnprintableError, type Plain } from './plain-value.js';
 import { prepare } from './prepare.js';

@@ -1,6 +1,6 @@
-// Turns each read of a fact, a label or a map into a call to one of the functions in reads.ts. Those
+// Turns each read of a fact, a label or a map into a call to one of the functions in lookups.ts. Those
 // raise an error where there is no value, and CEL's && and || already treat errors as a third value.
-import type { Read } from './analyse.js';
+import type { Read } from './findings.js';
 import {
   appendedItem,
   call,

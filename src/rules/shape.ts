@@ -36,3 +36,26 @@ export function joined(starts: string[] | undefined, ends: string[] | undefined)
 export function itemOf({ place, items }: Shape): Shape {
   return { place: place?.kind === 'list' ? { ...place, kind: 'item' } : undefined, texts: items };
 }
+
+const same = (shape: Shape) => shape;
+/** These look at nothing inside their first operand, and give what is known of the result. */
+const SHALLOW: Record<string, (shape: Shape) => Shape> = {
+  dyn: same,
+  'optional.of': same,
+  value: same,
+  '@value': same,
+  reverse: same,
+  slice: same,
+  '@sortBy': same,
+  size: () => ({}),
+  hasValue: () => ({}),
+  '@hasValue': () => ({}),
+  first: itemOf,
+  last: itemOf,
+  '@keys': ({ keys }) => ({ items: keys }),
+};
+
+/** Undefined for a function that may look at all of its operands. */
+export function shallowResult(name: string): ((first: Shape) => Shape) | undefined {
+  return Object.hasOwn(SHALLOW, name) ? SHALLOW[name] : undefined;
+}

@@ -107,6 +107,8 @@ for (const [when, message] of [
   ['isIP("::1")', /"isIP" is in Kubernetes's IP address library/],
   ['cidr("::/0") != null', /"cidr" is in Kubernetes's CIDR library/],
   ['format.dns1123Label().validate("a").hasValue()', /in Kubernetes's format library/],
+  ['["/a"].exists(p, path == "/a")', /unknown name "path"/],
+  ['rules.check', /unknown earlier rule "check"/],
   ['authorizer != null', /"authorizer" is in Kubernetes's authorizer library/],
   ['sets.contain([], [])', /unknown function "sets.contain"; did you mean sets.contains\?/],
   ['os.?idd.hasValue()', /unknown fact "idd"; did you mean id\?/],

@@ -7,7 +7,7 @@ export const FUNCTION_NAMES = [
 ].filter((name) => /^[a-z]/i.test(name));
 
 /** The parts of Kubernetes's CEL that no fact calls for, with their functions and names. */
-export const NOT_OFFERED = {
+const NOT_OFFERED = {
   URL: 'url isURL getScheme getHost getHostname getPort getEscapedPath getQuery',
   'IP address':
     'ip isIP isCanonical family isUnspecified isLoopback isLinkLocalMulticast isLinkLocalUnicast isGlobalUnicast',

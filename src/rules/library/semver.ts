@@ -34,7 +34,7 @@ function normalised(text: string): string {
     .join('.');
 }
 
-function compareVersions(a: Version, b: Version): number {
+function comparePrecedence(a: Version, b: Version): number {
   for (const [index, left] of a.slice(0, b.length).entries()) {
     const right = b[index] as Version[number];
     if (typeof left !== typeof right) return typeof left === 'bigint' ? -1 : 1;
@@ -63,5 +63,5 @@ export const semverFunctions = [
       return BigInt.asIntN(64, semver.unwrap(this)[index] as bigint);
     }),
   ),
-  ...comparisonMethods(semver, compareVersions),
+  ...comparisonMethods(semver, comparePrecedence),
 ];
