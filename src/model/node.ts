@@ -20,6 +20,7 @@ export interface NodeClass {
 /** The part of a Node that a plan depends on. */
 export interface NodeState {
   name?: string;
+  uid?: string;
   entries: Entries;
   /** The field managers of each entry. */
   managers: ReadonlyMap<string, readonly string[]>;

@@ -103,7 +103,9 @@ export class Changes {
 
   /** The server removes what its only manager stops sending, so such an entry is sent as it is. */
   #letGo(id: string): void {
-    if (this.#node.isPrunable(id) || isInSpec(id)) this.#leaveAsItIs(id, UNRECORDED);
+    // A taint has no other record, so it needs one even if its source was lost with the status.
+    if (isInSpec(id)) this.#leaveAsItIs(id, CONFIG_SOURCE);
+    else if (this.#node.isPrunable(id)) this.#leaveAsItIs(id, UNRECORDED);
   }
 
   #retire(id: string, grace: Grace): void {

@@ -13,7 +13,7 @@ import { allSkipped, entryStatus, sourceStatus } from './findings.js';
 import { judgeGate } from './gate.js';
 import { lastKnownValues } from './last-known.js';
 import { karpenterClass } from './node-class.js';
-import { OwnedNode, type Barrier, type IsRefused } from './ownership.js';
+import { OwnedNode, type Barrier, type IsRefused, type TaintMemory } from './ownership.js';
 import {
   factsInPools,
   judgePool,
@@ -28,6 +28,7 @@ import { runRules, type RuleRuns } from './run-rules.js';
 import { changesWithoutRoom, MAX_ENTRY_BYTES } from './size.js';
 import { backfillSource, configSource, hostSources, recordSources } from './sources.js';
 import { formatStatus } from './status.js';
+import { remember } from './taint-memory.js';
 
 /** What a process learns as it goes. A first plan needs none of it. */
 export interface History {
@@ -72,7 +73,12 @@ export interface Plan {
   isComplete: boolean;
   /** What was decided about any entry, for `explain`. */
   answers: Answers;
-  memory: { lastKnown: LastKnown; entries: Entries; ruleRuns: readonly RuleRuns[] };
+  memory: {
+    lastKnown: LastKnown;
+    entries: Entries;
+    taints: TaintMemory;
+    ruleRuns: readonly RuleRuns[];
+  };
 }
 
 /** Works out what the Node should carry. It reads nothing but its arguments, and changes none. */
@@ -96,7 +102,7 @@ export function evaluate(
       ...history.memory,
       ruleRuns: [...ruleRuns, ...(history.memory?.ruleRuns ?? [])],
     };
-    const plan = planWith(facts, config, new OwnedNode(node, barrier, memory.entries), {
+    const plan = planWith(facts, config, new OwnedNode(node, barrier, memory.taints), {
       ...history,
       memory,
     });
@@ -196,7 +202,7 @@ function planWith(
     held: planned.held,
     isComplete,
     answers,
-    memory: { lastKnown: planned.lastKnown, entries, ruleRuns },
+    memory: { ...remember(node, answers, planned), entries, ruleRuns },
   });
 }
 

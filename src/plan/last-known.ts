@@ -20,7 +20,9 @@ export function lastKnownValues(
     if (node.hasOurValue(id)) continue;
     // Anyone who can edit the Node can write the annotation.
     const isBarred = generalObjection({ ...splitId(id), value: value ?? '1' }, allowRestricted);
-    if (isBarred || !node.mayWrite(id)) values.delete(id);
+    // Its fact had gone, so there is nothing to put back.
+    const hasLeft = node.status.leaving.has(id) && !node.entries.has(id);
+    if (isBarred || hasLeft || !node.mayWrite(id)) values.delete(id);
     else if (splitId(id).kind === 'condition') values.set(id, { source, value: undefined });
   }
   for (const [id, source = UNRECORDED] of node.published) {

@@ -19,6 +19,14 @@ export type IsRefused = (change: Pick<Change, 'id' | 'to'>) => boolean;
 /** Why the API server would not take a change, if it would not. */
 export type Barrier = (change: Pick<Change, 'id' | 'to'>) => 'refused' | 'too-large' | undefined;
 
+/** What a running agent knows of the taints on the Node with this uid. */
+export interface TaintMemory {
+  uid: string | undefined;
+  ours: Entries;
+  /** They may be ours by a record that was lost, and their rules have yet to tell. */
+  unclaimed: Entries;
+}
+
 /** The manager that the API server invents for what it finds after managedFields is cleared. */
 export const PLACEHOLDER_MANAGER = 'before-first-apply';
 
@@ -30,10 +38,11 @@ export function isAppliedIn(managers: NodeState['managers'], id: string): boolea
 /**
  * Which of a Node's entries are ours. The status annotation and managedFields each record it, and
  * each can be lost, so either is enough. For a taint there is only the annotation, and what this
- * process last sent.
+ * process remembers.
  */
 export class OwnedNode {
   readonly name: string | undefined;
+  readonly uid: string | undefined;
   readonly entries: Entries;
   readonly status: Status;
   readonly isUnknown: boolean;
@@ -42,12 +51,14 @@ export class OwnedNode {
   readonly published = new Map<string, string | undefined>();
   /** NFD's record of its labels is an annotation; managedFields may not show them as its own. */
   readonly trackedByNfd: ReadonlySet<string>;
+  /** The taints that may be ours from before the status was lost. A rule that gives one claims it. */
+  readonly unclaimedTaints = new Map<string, string>();
   readonly #managers: NodeState['managers'];
   readonly #ignored: ReadonlySet<string>;
-  readonly #hasLostTaints: boolean;
 
-  constructor(node: NodeState, barrier: Barrier = () => undefined, lastSent?: Entries) {
+  constructor(node: NodeState, barrier: Barrier = () => undefined, taints?: TaintMemory) {
     this.name = node.name;
+    this.uid = node.uid;
     this.isUnknown = node.isUnknown ?? false;
     this.barrierTo = barrier;
     this.entries = node.entries;
@@ -55,14 +66,17 @@ export class OwnedNode {
     this.#managers = node.managers;
     this.trackedByNfd = new Set(nfdTracking(node.entries).flatMap(([, keys]) => keys));
     this.#ignored = new Set(node.entries.get(IGNORE_ID)?.match(/[^\s,]+/g));
-    const hasNoStatus = this.status.states.size === 0;
-    this.#hasLostTaints = hasNoStatus && Boolean(node.hasOurTaints);
+    // A Node that registers again brings its own taints.
+    const recalled = taints?.uid === node.uid ? taints : undefined;
+    const hasLostRecord = !recalled && this.status.states.size === 0 && node.hasOurTaints;
     for (const [id, value] of node.entries) {
       const record = this.status.published.get(id);
       const isOurs = record
         ? this.#isOursToRepair(id) || this.#bearsOut(id, record.value, value)
-        : hasNoStatus && isInSpec(id) && lastSent?.get(id) === value;
+        : recalled?.ours.get(id) === value;
       if (isOurs || this.isApplied(id)) this.published.set(id, record?.source);
+      else if (hasLostRecord ? isInSpec(id) : recalled?.unclaimed.get(id) === value)
+        this.unclaimedTaints.set(id, value);
     }
   }
 
@@ -81,7 +95,7 @@ export class OwnedNode {
   mayClaim(id: string): boolean {
     if (isOwnEntry(id) || this.published.has(id) || this.trackedByNfd.has(id)) return true;
     // A taint's record keeps the old value until the new one has been written.
-    return isInSpec(id) && (this.status.published.has(id) || this.#hasLostTaints);
+    return isInSpec(id) && (this.status.published.has(id) || this.unclaimedTaints.has(id));
   }
 
   isApplied(id: string): boolean {

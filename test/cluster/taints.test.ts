@@ -97,6 +97,19 @@ test("a taint is repaired, survives a lost status, and races with no other write
   t.deepEqual(await node.taints(), theirs);
 });
 
+test("a taint that the Node registers with again is not the running agent's to lift", async (t) => {
+  const { node, host, startSettled } = await tainting(t);
+  await startSettled();
+  await hasTaints(node, [OURS]);
+  await node.delete();
+  const { spec } = await node.create({}, {}, { taints: [OURS] });
+  await eventually(async () => (await conditionOf(node))?.status === 'True');
+  t.false(JSON.stringify(await node.status()).includes('taint:'));
+  host.write(DOES_NOT);
+  await eventually(async () => (await conditionOf(node)).status === 'False');
+  t.deepEqual(await node.taints(), spec.taints);
+});
+
 test('a taint is still ours if the status is lost while no agent runs', async (t) => {
   const { node, once } = await tainting(t);
   await once();

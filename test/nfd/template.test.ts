@@ -5,6 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import test from 'ava';
 import fc from 'fast-check';
+import { MissingFunction } from '../../src/nfd/template/parser.js';
 import { parseTemplate } from '../../src/nfd/template/template.js';
 import { CHART } from '../helpers/chart.js';
 import { holds, SEED } from '../helpers/properties.js';
@@ -189,7 +190,7 @@ test('any text renders, or fails with a message that names its line', (t) => {
       render(text);
     } catch (error) {
       assert.match(error.message, /^line \d+: /);
-      assert.equal(error.cause.constructor, Error);
+      assert.ok([Error, MissingFunction].includes(error.cause.constructor));
     }
   };
   holds(t, [fc.string({ unit: word, maxLength: 14 })], check, 3000);

@@ -9,6 +9,7 @@ import { firstGap, isFault, isGap, type Gap } from './feature.js';
 import { isReference, labelsPrintedBy, objectionTo, parseReference, withDomains } from './keys.js';
 import type { Rule } from './rule.js';
 import type { Pass } from './run-objects.js';
+import { keysMeantBy } from './run-rule.js';
 import { clipped } from './specs.js';
 
 /** A later output replaces an earlier one with the same key. */
@@ -41,7 +42,7 @@ export class Outputs {
     const gap = isGap(verdict) ? verdict : templateGap;
     const { template } = rule.labels;
     if (gap && template) {
-      const { named, prefixes } = labelsPrintedBy(template.keys);
+      const { named, prefixes } = labelsPrintedBy(keysMeantBy(template, runs.get(rule)));
       for (const id of named.keys()) this.#doubt(id, undefined, gap);
       for (const prefix of prefixes) this.#prefixes.add(prefix);
       this.gap = firstGap(this.gap, gap);

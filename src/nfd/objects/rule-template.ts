@@ -1,5 +1,6 @@
 // A rule's labelsTemplate or varsTemplate.
 import { messageOf } from '../../model/errors.js';
+import { MissingFunction } from '../template/parser.js';
 import { parseTemplate, type Template } from '../template/template.js';
 import type { Meter } from './meter.js';
 import { clipped } from './specs.js';
@@ -9,6 +10,9 @@ const STEPS_FOR_A_LINE = 20;
 
 /** What a run of terms matched, by the feature's domain and then its name. */
 export type TemplateData = Map<string, Map<string, ReadonlyMap<string, string>[]>>;
+
+/** The template's text is so wrong that it does not show which keys it was meant to print. */
+export class GarbledTemplate extends Error {}
 
 export class RuleTemplate {
   readonly #text: string;
@@ -39,7 +43,8 @@ export class RuleTemplate {
       meter.spend(lines.length * STEPS_FOR_A_LINE);
       return lines.flatMap((line) => (line.trim() ? [keyAndValue(line.trim())] : []));
     } catch (error) {
-      throw new Error(`${this.#field}: ${clipped(messageOf(error), 300)}`, { cause: error });
+      const Failure = error instanceof GarbledTemplate ? GarbledTemplate : Error;
+      throw new Failure(`${this.#field}: ${clipped(messageOf(error), 300)}`, { cause: error });
     }
   }
 
@@ -47,13 +52,15 @@ export class RuleTemplate {
     try {
       return (this.#parsed ??= parseTemplate(this.#text));
     } catch (error) {
-      return (this.#parsed = new Error(messageOf(error)));
+      const isSound = error instanceof Error && error.cause instanceof MissingFunction;
+      return (this.#parsed = isSound ? error : new GarbledTemplate(messageOf(error)));
     }
   }
 }
 
 function keyAndValue(line: string): [string, string] {
   const equals = line.indexOf('=');
-  if (equals < 0) throw new Error(`it printed "${clipped(line)}", which is not KEY=VALUE`);
+  if (equals < 0)
+    throw new GarbledTemplate(`it printed "${clipped(line)}", which is not KEY=VALUE`);
   return [line.slice(0, equals), line.slice(equals + 1)];
 }

@@ -12,7 +12,7 @@ import {
 import { Matched } from './matched.js';
 import type { RuleObject } from './rule-objects.js';
 import type { Rule } from './rule.js';
-import { failedRun, runRule, type RuleRun } from './run-rule.js';
+import { failedRun, keysMeantBy, runRule, type RuleRun } from './run-rule.js';
 import { ANY_TEMPLATE_KEY } from './template-keys.js';
 
 const STEPS_TO_COPY_AN_ELEMENT = 10;
@@ -101,7 +101,7 @@ function record(matched: Matched, rule: Rule, run: RuleRun, isWary: boolean): vo
   const gap = isGap(doubt) ? doubt : templateGap;
   for (const field of ['labels', 'vars'] as const) {
     const { fixed, template } = rule[field];
-    if (template && gap) matched.mayPrint(template.keys, gap);
+    if (template && gap) matched.mayPrint(keysMeantBy(template, run), gap);
     if (!isWary || !gap) for (const [key, value] of printed[field]) matched.set(key, value);
     for (const [key, value] of fixed) {
       if (isGap(doubt)) matched.maySet(key, value, doubt);

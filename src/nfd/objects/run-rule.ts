@@ -2,9 +2,10 @@
 import { messageOf } from '../../model/errors.js';
 import { fault, firstGap, isFault, isGap, type Feature, type Gap, type Truth } from './feature.js';
 import { Meter } from './meter.js';
-import type { TemplateData } from './rule-template.js';
+import { GarbledTemplate, type RuleTemplate, type TemplateData } from './rule-template.js';
 import type { Rule, Settable } from './rule.js';
 import { clipped } from './specs.js';
+import { ANY_TEMPLATE_KEY, type TemplateKeys } from './template-keys.js';
 import { allOf, matchTerm, type Match, type Term } from './term.js';
 
 const MAX_MISSES = 3;
@@ -18,6 +19,7 @@ export interface RuleRun {
   printed: Record<'labels' | 'vars', ReadonlyMap<string, string>>;
   /** Set if the rule matched, but its templates could not run on all that may have matched. */
   templateGap?: Gap;
+  hasGarbledTemplate?: boolean;
   steps: number;
 }
 
@@ -47,12 +49,18 @@ export function runRule(
     const [labels, vars] = [print(rule.labels), print(rule.vars)];
     return { ...judged, printed: { labels, vars }, steps: meter.steps };
   } catch (error) {
-    return { ...failedRun(messageOf(error)), steps: meter.steps };
+    const hasGarbledTemplate = error instanceof GarbledTemplate;
+    return { ...failedRun(messageOf(error)), hasGarbledTemplate, steps: meter.steps };
   }
 }
 
 export function failedRun(message: string): RuleRun {
   return { verdict: fault(message), printed: NOTHING_PRINTED, steps: 0 };
+}
+
+/** The keys that one of a rule's templates might have printed in this run. */
+export function keysMeantBy(template: RuleTemplate, run: RuleRun | undefined): TemplateKeys {
+  return run?.hasGarbledTemplate ? ANY_TEMPLATE_KEY : template.keys;
 }
 
 function hasTemplate({ labels, vars }: Rule): boolean {

@@ -19,6 +19,9 @@ const CONSTANTS = new Map([
 ]);
 const KEYWORD = /^(if|else|end|with|range|break|continue|define|block|template)$/;
 
+/** The template may well be sound, and only need more of sprig. */
+export class MissingFunction extends Error {}
+
 export function parse(source: string): Program {
   let offset = 0;
   const moveTo = (to: number) => void (offset = to);
@@ -229,7 +232,8 @@ class Parser {
     if (type !== 'name' || KEYWORD.test(text)) throw unexpected(token);
     const [value, definition] = [CONSTANTS.get(text), FUNCTIONS.get(text)];
     if (value !== undefined) return { type: 'literal', value };
-    if (!definition) throw new Error(`it needs the function "${text}", which hostcaps lacks`);
+    if (!definition)
+      throw new MissingFunction(`it needs the function "${text}", which hostcaps lacks`);
     return { type: 'function', name: text, definition };
   }
 }

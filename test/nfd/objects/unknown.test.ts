@@ -169,6 +169,32 @@ for (const [what, broken, error] of [
   });
 }
 
+for (const typo of [
+  'count={{ len .pci.device }',
+  '{{ range .pci.device }count={{ 1 }}{{ end }}',
+  '{ range .pci.device }}count=1{{ end }}',
+  'count: {{ len .pci.device }}',
+  '{{ len',
+]) {
+  test(`the typo ${typo} loses nothing that the template had given`, (t) => {
+    const objects = (text) => [
+      ruleObject('a', { labelsTemplate: text, matchFeatures: [NVIDIA] }),
+      ruleObject('b', { varsTemplate: text.replace('count', 'cards'), matchFeatures: [NVIDIA] }),
+      ruleObject('c', when('follows', seen({ cards: ['Exists'] }))),
+    ];
+    const sound = [...objects('count={{ len .pci.device }}'), ruleObject('gone', when('deleted'))];
+    const node = settle(sound, { pci: gpus(1) });
+    t.deepEqual(keysOn(settle(objects(typo), { pci: gpus(1) }, node)), ['count', 'follows']);
+  });
+}
+
+test('a template that lacks a function holds only the labels that it describes', (t) => {
+  const object = (labelsTemplate, other) =>
+    ruleObject('a', { labelsTemplate, matchFeatures: [ALWAYS] }, when('other', other));
+  const node = settle([object('mine=1', ALWAYS)]);
+  t.deepEqual(keysOn(settle([object('mine={{ genCA }}', NEVER)], {}, node)), ['mine']);
+});
+
 test('a failing rule does not stand in the way of an earlier object', (t) => {
   const broken = ruleObject('z', { labels: { tier: 'z' }, matchFeatures: [BROKEN] });
   const tier = (value) => ruleObject('a', { labels: { tier: value } });

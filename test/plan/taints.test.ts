@@ -1,0 +1,113 @@
+// Which taints a running agent takes for its own, where the status annotation does not say.
+import test from 'ava';
+import { IGNORE_ID, PAUSED_ID } from '../../src/model/entries.js';
+import { EMPTY_NODE } from '../../src/model/node.js';
+import { applied, edited } from '../helpers/model-node.js';
+import { FAILED, gpus, PENDING, planner } from '../helpers/planning.js';
+
+const TAINT = { key: 'example.com/gpu', value: 'true', effect: 'NoExecute' };
+const ID = 'taint:example.com/gpu:NoExecute';
+const [MATCHES, DOES_NOT] = [gpus(1), gpus(0)];
+const { plan, settle } = await planner({
+  rules: [{ name: 'gpu', when: 'pci.devices.size() > 0', taints: [TAINT] }],
+});
+const TAINTED = { ...settle({ pci: MATCHES }), hasOurTaints: true };
+const THEIRS = edited(EMPTY_NODE, ID, 'true');
+
+/** A running agent and its Node. `sees` gives the taint's value once it has acted on a reading. */
+function agentOn(first) {
+  let [node, memory] = [first, undefined];
+  return {
+    sees(pci, history = {}) {
+      const result = plan({ pci }, node, { memory, ...history });
+      if (!result.isPaused) node = { ...node, ...applied(node, result) };
+      ({ memory } = result);
+      return node.entries.get(ID);
+    },
+    edit: (id, value) => (node = edited(node, id, value)),
+    replace: (fields) => (node = { ...node, ...fields }),
+  };
+}
+
+for (const [what, id, value] of [
+  ['the Node is paused', PAUSED_ID, 'true'],
+  ['its key is ignored', IGNORE_ID, TAINT.key],
+]) {
+  test(`a taint stays ours if the status is lost while ${what}`, (t) => {
+    const agent = agentOn(TAINTED);
+    agent.edit(id, value);
+    agent.sees(DOES_NOT);
+    agent.replace({ status: undefined, hasOurTaints: false });
+    t.is(agent.sees(DOES_NOT), 'true');
+    t.is(agent.sees(DOES_NOT), 'true');
+    agent.edit(id, undefined);
+    t.is(agent.sees(DOES_NOT), undefined);
+  });
+}
+
+test('a taint stays ours if an older status is put back', (t) => {
+  const agent = agentOn(TAINTED);
+  agent.sees(MATCHES);
+  agent.replace({ status: settle({ pci: DOES_NOT }).status });
+  agent.sees(MATCHES);
+  t.is(agent.sees(DOES_NOT), undefined);
+});
+
+for (const [name, reading] of Object.entries({ FAILED, PENDING })) {
+  test(`with no status, a taint is taken back once a rule that was ${name} gives it`, (t) => {
+    const after = (answer) => {
+      const agent = agentOn({ ...TAINTED, status: undefined });
+      return [reading, reading, answer, MATCHES, DOES_NOT].map((pci) => agent.sees(pci)).at(-1);
+    };
+    t.is(after(MATCHES), undefined);
+    t.is(after(DOES_NOT), 'true');
+  });
+}
+
+test("a lost status does not make a running agent take another writer's taint", (t) => {
+  const agent = agentOn({ ...THEIRS, hasOurTaints: true, status: settle().status });
+  agent.sees(MATCHES);
+  agent.replace({ status: undefined });
+  agent.sees(MATCHES);
+  t.is(agent.sees(DOES_NOT), 'true');
+});
+
+test('a taint that a Node registers with again is not ours', (t) => {
+  const agent = agentOn({ ...TAINTED, uid: 'first' });
+  agent.sees(MATCHES);
+  agent.replace({ ...THEIRS, uid: 'second', hasOurTaints: false });
+  agent.sees(MATCHES);
+  t.is(agent.sees(DOES_NOT), 'true');
+});
+
+for (const [what, id, value, history] of [
+  ['the Node was paused', PAUSED_ID, 'true'],
+  ['the server refused it', ID, undefined, { isRefused: (change) => change.id === ID }],
+  ['another writer had the same one', ID, 'true'],
+  ['another writer had another value', ID, 'theirs'],
+] as any) {
+  test(`a taint that was not added because ${what} is not added on unknown`, (t) => {
+    const agent = agentOn(EMPTY_NODE);
+    agent.edit(id, value);
+    agent.sees(MATCHES, history);
+    agent.sees(FAILED, history);
+    agent.edit(id, undefined);
+    t.is(agent.sees(FAILED), undefined);
+    t.is(agent.sees(MATCHES), 'true');
+  });
+}
+
+test('a held taint is put back, also on a Node that registers again', (t) => {
+  const agent = agentOn({ ...TAINTED, uid: 'first' });
+  agent.sees(FAILED);
+  agent.edit(ID, undefined);
+  t.is(agent.sees(FAILED), 'true');
+  agent.replace({ ...EMPTY_NODE, uid: 'second', hasOurTaints: false });
+  t.is(agent.sees(FAILED), 'true');
+});
+
+test('a taint that was lifted by hand in its grace is not put back on unknown', (t) => {
+  const leaving = settle({ pci: DOES_NOT }, TAINTED, { graceOf: () => 'announced' });
+  t.is(agentOn(leaving).sees(FAILED), 'true');
+  t.is(agentOn(edited(leaving, ID, undefined)).sees(FAILED), undefined);
+});
