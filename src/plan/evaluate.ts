@@ -12,6 +12,7 @@ import { Changes, type Grace } from './changes.js';
 import { allSkipped, entryStatus, sourceStatus } from './findings.js';
 import { judgeGate } from './gate.js';
 import { lastKnownValues } from './last-known.js';
+import { remember } from './memory.js';
 import { karpenterClass } from './node-class.js';
 import { OwnedNode, type Barrier, type IsRefused, type TaintMemory } from './ownership.js';
 import {
@@ -28,7 +29,6 @@ import { runRules, type RuleRuns } from './run-rules.js';
 import { changesWithoutRoom, MAX_ENTRY_BYTES } from './size.js';
 import { backfillSource, configSource, hostSources, recordSources } from './sources.js';
 import { formatStatus } from './status.js';
-import { remember } from './taint-memory.js';
 
 /** What a process learns as it goes. A first plan needs none of it. */
 export interface History {

@@ -68,7 +68,12 @@ export class OwnedNode {
     this.#ignored = new Set(node.entries.get(IGNORE_ID)?.match(/[^\s,]+/g));
     // A Node that registers again brings its own taints.
     const recalled = taints?.uid === node.uid ? taints : undefined;
-    const hasLostRecord = !recalled && this.status.states.size === 0 && node.hasOurTaints;
+    // A prune leaves no status either, but nor does it leave any entry of ours.
+    const hasLostRecord =
+      !recalled &&
+      this.status.states.size === 0 &&
+      node.hasOurTaints &&
+      [...node.entries.keys()].some((id) => this.isApplied(id) && !this.isIgnored(id));
     for (const [id, value] of node.entries) {
       const record = this.status.published.get(id);
       const isOurs = record

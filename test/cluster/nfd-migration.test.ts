@@ -212,3 +212,15 @@ test('adopt warns of what may bring the master back, and the agent repairs a pru
     resources: ['2k', String(2 ** 30)],
   });
 });
+
+test('a paused Node gets no all-clear, since its status may be out of date', async (t) => {
+  const { node, once, nfd } = await setUpWithNfd(t, [ruleObject(OUTPUT)]);
+  await new NfdMaster(node).write(OUTPUT);
+  await once();
+  t.is((await nfd('diff')).code, 0);
+  await node.patchMetadata({ annotations: { 'hostcaps.dev/paused': 'true' } });
+  const { code, stdout, stderr } = await nfd('diff', '-o', 'json');
+  t.deepEqual([code, JSON.parse(stdout).paused], [1, [node.name]]);
+  t.regex(stderr, /it is paused/);
+  t.regex((await nfd('adopt')).stderr, /it is paused/);
+});

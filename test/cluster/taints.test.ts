@@ -119,6 +119,15 @@ test('a taint is still ours if the status is lost while no agent runs', async (t
   t.is(await node.taints(), undefined);
 });
 
+test('prune names the taints that a lost status hides, and only then', async (t) => {
+  const { node, once, operate } = await tainting(t);
+  await node.setTaints([{ key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' }]);
+  await once();
+  await node.patchMetadata({ annotations: { 'hostcaps.dev/status': null } });
+  t.regex((await operate('prune', node.name)).stderr, /agent's: example.com\/gpu:NoSchedule\n/);
+  t.is((await operate('prune', node.name)).stderr, '');
+});
+
 test("with a kubelet's credentials a taint is refused with what to grant, and a condition works", async (t) => {
   const { node, once } = await tainting(t, { identity: kubeletKubeconfig });
   await once();

@@ -97,6 +97,28 @@ for (const [what, id, value, history] of [
   });
 }
 
+test('what a rule gave only during a pause is not written on unknown', async (t) => {
+  const labelling = await planner({
+    rules: [
+      {
+        name: 'r',
+        when: 'pci.devices.size() > 0',
+        labels: { a: 'b' },
+        conditions: [{ type: 'C' }],
+      },
+    ],
+  });
+  const node = labelling.settle({ pci: DOES_NOT });
+  const { memory } = labelling.plan({ pci: MATCHES }, edited(node, PAUSED_ID, 'true'));
+  t.deepEqual(labelling.plan({ pci: FAILED }, node, { memory }).changes, []);
+});
+
+test("an agent that starts after a prune does not take another writer's taint", (t) => {
+  const agent = agentOn({ ...THEIRS, hasOurTaints: true });
+  agent.sees(MATCHES);
+  t.is(agent.sees(DOES_NOT), 'true');
+});
+
 test('a held taint is put back, also on a Node that registers again', (t) => {
   const agent = agentOn({ ...TAINTED, uid: 'first' });
   agent.sees(FAILED);

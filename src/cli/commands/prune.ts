@@ -15,9 +15,10 @@ import { agentPods } from '../../kube/agent-pods.js';
 import { ApiError } from '../../kube/api-error.js';
 import { ReportMirror } from '../../kube/report-mirror.js';
 import { NodeClient } from '../../kube/node-client.js';
-import { isInSpec, isPaused, STATUS_ID } from '../../model/entries.js';
+import { isInSpec, isPaused, splitId, STATUS_ID } from '../../model/entries.js';
 import { compareText } from '../../model/collections.js';
 import { sleep } from '../../host/clock.js';
+import { generalObjection } from '../../plan/objections.js';
 import { OwnedNode } from '../../plan/ownership.js';
 import type { Command } from '../inputs/command.js';
 import {
@@ -77,6 +78,7 @@ async function pruneNode(fleet: Fleet, { view }: FleetNode, dryRun: boolean | un
   const ids = [...owned.published.keys()].filter((id) => owned.mayWrite(id));
   const removed = ids.map((id) => ({ id, value: view.entries.get(id) }));
   if (view.status !== undefined) removed.push({ id: STATUS_ID, value: '...' });
+  warnOfUnclaimed(owned);
   // First, so that a failure leaves the status, which may say that the report is out of date.
   const report = await new ReportMirror(fleet.connection, view.name)
     .remove({ dryRun })
@@ -103,6 +105,18 @@ async function pruneNode(fleet: Fleet, { view }: FleetNode, dryRun: boolean | un
     await client.write(current, write);
   }
   return { name: view.name, paused: isPaused(view.entries), removed, ...(report && { report }) };
+}
+
+function warnOfUnclaimed(owned: OwnedNode): void {
+  const keys = [...owned.unclaimedTaints]
+    .filter(
+      ([id, value]) => !owned.isIgnored(id) && !generalObjection({ ...splitId(id), value }, []),
+    )
+    .map(([id]) => splitId(id).key);
+  if (keys.length > 0)
+    warn(
+      `warning: ${owned.name}: the status annotation is lost, so these taints stay although they may be the agent's: ${abridged(keys)}`,
+    );
 }
 
 async function warnOfAgents(

@@ -34,7 +34,11 @@ export const diff: Command = async (options) => {
     OUTCOMES.map((kind) => [kind, nodes.reduce((sum, node) => sum + node[kind].length, 0)]),
   );
   const notAdopted = nodes.filter(({ matched }) => matched.length > 0).map(({ name }) => name);
-  await show(options, { totals, nodes, dependents, unfollowed }, () => [
+  // A paused agent's status says what it supplied before the pause.
+  const paused = withAgents
+    .filter(({ isPaused }) => isPaused)
+    .map(({ comparison }) => comparison.name);
+  await show(options, { totals, nodes, dependents, unfollowed, paused }, () => [
     table(
       ['NODE', 'MATCHED', 'DIFFERENT', 'NOT SUPPLIED'],
       [
@@ -58,5 +62,5 @@ export const diff: Command = async (options) => {
   ]);
   warnOfNodes(surveys);
   warnOfUnfollowed(unfollowed);
-  return gaps.length > 0 || unfollowed.length > 0 ? 1 : 0;
+  return gaps.length > 0 || unfollowed.length > 0 || paused.length > 0 ? 1 : 0;
 };

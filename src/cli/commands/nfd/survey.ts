@@ -1,6 +1,6 @@
 import { isAgentless } from '../../../kube/agentless.js';
 import type { FleetNode } from '../../../kube/fleet-nodes.js';
-import { isInSpec } from '../../../model/entries.js';
+import { isInSpec, isPaused } from '../../../model/entries.js';
 import { idOfSkipped } from '../../../model/skipped.js';
 import { OwnedNode } from '../../../plan/ownership.js';
 import { headingOf, type Status } from '../../../plan/status.js';
@@ -42,6 +42,7 @@ export function survey({ view }: FleetNode) {
     comparison: compare(view.name, owned),
     states: owned.status.states,
     canHaveAgent: !isAgentless(view.entries),
+    isPaused: isPaused(view.entries),
   };
 }
 
@@ -56,6 +57,11 @@ export function warnOfNodes(surveys: readonly Survey[]): void {
   );
   if (inOtherModes.length > 0)
     warn(`warning: no agent with nfd.labels has reported on ${abridged(inOtherModes)}`);
+  const paused = names((each) => each.canHaveAgent && each.isPaused);
+  if (paused.length > 0)
+    warn(
+      `warning: cannot tell what the agent would supply now on ${abridged(paused)}: it is paused`,
+    );
   noteAgentless(names(({ canHaveAgent }) => !canHaveAgent));
   const labelled = names((each) => !each.canHaveAgent && hasGaps(each));
   if (labelled.length > 0)

@@ -1,4 +1,4 @@
-// Kubernetes keeps no owner for a taint, so a running agent backs up the status annotation's record.
+// What a running agent carries from one plan to the next: the values to hold, and its own taints.
 import { isInSpec, isPaused, type Entries } from '../model/entries.js';
 import type { Answers, LastKnown } from './answers.js';
 import type { Changes } from './changes.js';
@@ -18,10 +18,12 @@ export function remember(
     node.unclaimedTaints,
     (id) => !isWritten || answers.answer(id).state === 'unknown',
   );
-  // Holding a taint that was never ours on the Node would add it while its rule cannot tell.
+  // Holding what never reached the Node as ours would add it while its source cannot tell.
+  const hasNotArrived = (id: string, value: string | undefined) =>
+    isInSpec(id) ? ours.get(id) !== value : !isWritten && node.entries.get(id) !== value;
   const lastKnown = new Map(planned.lastKnown);
   for (const [id, { value }] of planned.lastKnown)
-    if (isInSpec(id) && !planned.held.has(id) && ours.get(id) !== value) lastKnown.delete(id);
+    if (hasNotArrived(id, value) && !planned.held.has(id)) lastKnown.delete(id);
   return { lastKnown, taints: { uid: node.uid, ours, unclaimed } };
 }
 
