@@ -38,7 +38,7 @@ const named = (name: string) => ({ fieldSelector: `metadata.name=${name}` });
 
 export class NoNodesError extends Error {}
 
-/** In the order of their names. Throws if a named Node does not exist, or if there is none at all. */
+/** In the order of their names. Throws if a name or the selector matches no Node. */
 export async function* eachNode(
   fleet: Fleet,
   { names, selector }: NodeSelection,
@@ -53,7 +53,8 @@ export async function* eachNode(
       found = true;
       yield toFleetNode(raw);
     }
-    if (!found) throw new NoNodesError(`there is no Node${name ? ` ${name}` : ''}${matching}`);
+    if (!found && (name ?? selector))
+      throw new NoNodesError(`there is no Node${name ? ` ${name}` : ''}${matching}`);
   }
 }
 

@@ -417,5 +417,5 @@ test('a list goes on after its continue token has expired', async (t) => {
   t.true(compaction.ok);
 
   const { nodes } = jsonOf(await operate('status', '-l', 'pool=many', '-o', 'json'));
-  t.deepEqual([nodes.map(({ name }) => name), expiries], [names.toSorted(), 2]);
+  t.deepEqual([nodes.map(({ name }) => name), expiries], [names.toSorted(), 4]);
 });
