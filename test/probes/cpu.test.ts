@@ -277,6 +277,7 @@ test("a board's clusters are not sockets", async (t) => {
   for (const [files, sockets] of [
     [old, 1],
     [{ [`${TREE}/model`]: 'Jetson-AGX\0' }, 1],
+    [{ [`${TREE}/compatible`]: 'nvidia,tegra194\0' }, 1],
     [{ ...old, ...nodes(2) }, null],
     [{ ...old, ...nodes(4) }, 4],
     [{ ...old, 'sys/firmware/acpi/tables/PPTT': '' }, 4],

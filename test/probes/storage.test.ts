@@ -117,6 +117,18 @@ test("in a copy of /sys, a disk's link `device` leads to its subsystem", async (
   t.deepEqual((await read(storage, tree)).facts.disks, []);
 });
 
+test('a copy of /sys with no links still shows the transport', async (t) => {
+  const tree = createHostTree(t, {
+    'sys/block/nvme0n1/device/transport': 'tcp\n',
+    'sys/block/nvme1n1/device/nvme1/transport': 'tcp\n',
+    'sys/block/nvme2n1/device/nvme2/transport': 'pcie\n',
+  });
+  t.deepEqual(
+    (await read(storage, tree)).facts.disks.map(({ name }) => name),
+    ['nvme2n1'],
+  );
+});
+
 test('a disk is in use if it is partitioned, mounted, swap or part of something', async (t) => {
   const tree = createHostTree(t, {
     ...disk('sda', { 'sda1/partition': '1\n' }),

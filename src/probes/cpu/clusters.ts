@@ -29,8 +29,8 @@ export function countSockets(
 
 function showsClusters(files: HostFiles, cpu: CpuIdentity): boolean {
   if (files.exists('/sys/firmware/acpi')) return false;
-  if (hasInDeviceTree(files, 'model') && !hasInDeviceTree(files, 'cpus/cpu-map/socket1'))
-    return true;
+  const hasTree = ['model', 'compatible'].some((entry) => hasInDeviceTree(files, entry));
+  if (hasTree && !hasInDeviceTree(files, 'cpus/cpu-map/socket1')) return true;
   if (SERVER_CORE.test(cpu.microarchitecture ?? '')) return false;
   return orUnknown(() => readKernelRelease(files).level < FIRST_LEVEL_WITH_SOCKETS) === true;
 }

@@ -7,6 +7,7 @@ import { readDmi } from '../sysfs.js';
 // iSCSI, Fibre Channel, NVMe over Fabrics, USB/IP, and a SCSI target in this machine's own kernel.
 const FABRIC_PATH = /\/(session\d+|rport-[^/]+|nvme-fabrics|vhci_hcd[^/]*|tcm_loop_\d+)\//;
 const FABRIC_TRANSPORT = /^(tcp|rdma|fc|loop)$/i;
+const SUBSYSTEM = '/nvme-subsystem/';
 const VOLUME_MODEL =
   /^(Amazon Elastic Block Store|Alibaba Cloud Elastic Block Storage|nvme_card-pd|PersistentDisk|MSFT NVMe Accelerator.*|BlockVolume|b_ssd|sbs)$/i;
 // RAID controllers and hypervisors use these two models too, under their own vendor's name.
@@ -20,15 +21,13 @@ export function isOnFabric(files: HostFiles, disk: string): boolean {
   const real = files.realPath(disk);
   if (FABRIC_PATH.test(real)) return true;
   if (!path.basename(disk).startsWith('nvme')) return usesSrp(files, real);
-  const subsystem = [path.dirname(real), files.realPath(`${disk}/device`)].find((folder) =>
-    folder.includes('/nvme-subsystem/'),
-  );
-  if (!subsystem) return usesFabric(files, `${disk}/device`);
   // With multipath, local and remote disks alike belong to a subsystem, which links to its controllers.
-  // Only a remote one outlives them all.
-  return (files.list(subsystem) ?? [])
-    .filter((name) => /^nvme\d+$/.test(name))
-    .every((name) => usesFabric(files, `${subsystem}/${name}`));
+  const parent = real.includes(SUBSYSTEM) ? path.dirname(real) : files.realPath(`${disk}/device`);
+  const controllers = (files.list(parent) ?? []).filter((name) => /^nvme\d+$/.test(name));
+  if (controllers.length > 0)
+    return controllers.every((name) => usesFabric(files, `${parent}/${name}`));
+  // Only a remote disk outlives all the controllers of its subsystem.
+  return parent.includes(SUBSYSTEM) || usesFabric(files, parent);
 }
 
 /** SCSI over RDMA leaves no mark in a disk's path, so its SCSI host is asked for its driver. */
