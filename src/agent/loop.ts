@@ -26,10 +26,12 @@ export async function keepNodeTrue(
   let waitingFor: string | undefined;
 
   for (;;) {
-    const woken = new Promise<void>((resolve) => (mirror.onChange = scheduler.onChange = resolve));
+    const woken = new Promise<void>(
+      (resolve) => (mirror.onChange = scheduler.onChange = reports.onChange = resolve),
+    );
     try {
       await objects.matchConfig();
-      const outcome = await reconciler.reconcile();
+      const outcome = await reconciler.reconcile(reports.isStale);
       vitals.succeeded(outcome.plan, outcome.hasWritten);
       await reports.follow(outcome);
       retry.succeeded();

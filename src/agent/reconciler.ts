@@ -28,6 +28,7 @@ interface Inputs {
   facts: HostFacts;
   config: Config;
   nodeRevision: number;
+  isReportStale: boolean | undefined;
 }
 
 /** Makes the Node match the latest readings, and knows when that must be done again. */
@@ -39,6 +40,7 @@ export class Reconciler {
   readonly #refusalTimer = new RefusalTimer();
   /** The last plan showed that the Node's pools need more of the host. */
   #lacksReadings = false;
+  #isReportStale: boolean | undefined;
   #machineIds: MachineIds | undefined;
   #last: { plan: Plan; inputs: Inputs } | undefined;
   /** From the last plan that the server took. One that it refused may rest on a label that never came. */
@@ -58,7 +60,8 @@ export class Reconciler {
     return Math.min(this.#parts.scheduler.nextDue, this.#refusalTimer.dueAt);
   }
 
-  async reconcile(): Promise<Outcome> {
+  async reconcile(isReportStale?: boolean): Promise<Outcome> {
+    this.#isReportStale = isReportStale;
     await this.#readHost();
     // Planning is half of an idle agent's work, and the same inputs give the same plan.
     if (this.#atRest && this.#last && areSame(this.#last.inputs, this.#inputs()))
@@ -95,19 +98,25 @@ export class Reconciler {
 
   #inputs(): Inputs {
     const { mirror, scheduler } = this.#parts;
-    return { facts: scheduler.facts, config: scheduler.config, nodeRevision: mirror.revision };
+    return {
+      facts: scheduler.facts,
+      config: scheduler.config,
+      nodeRevision: mirror.revision,
+      isReportStale: this.#isReportStale,
+    };
   }
 
   #plan(node: NodeView, server: ServerLimits): Plan {
     const { scheduler } = this.#parts;
     if (this.#machineIds) requireOwnNode(this.#machineIds, node);
     const [inputs, { readAt }] = [this.#inputs(), scheduler];
-    const { facts, config } = inputs;
+    const { facts, config, isReportStale } = inputs;
     const plan = evaluate(facts, config, node, {
       memory: { ...this.#taken, ruleRuns: this.#last?.plan.memory.ruleRuns },
       ...server,
       graceOf: (id) => this.#grace.graceOf(id, config.removalGrace, readAt),
       isInPod: scheduler.isInPod,
+      isReportStale,
       ruleSteps: RULE_STEPS_FOR_EACH_TURN,
     });
     this.#last = { plan, inputs };
@@ -133,6 +142,7 @@ function areSame(a: Inputs, b: Inputs): boolean {
   return (
     a.config === b.config &&
     a.nodeRevision === b.nodeRevision &&
+    a.isReportStale === b.isReportStale &&
     a.facts.size === b.facts.size &&
     [...a.facts].every(([name, reading]) => b.facts.get(name) === reading)
   );

@@ -137,8 +137,12 @@ async function runRoot(options: RootOptions, log: Log): Promise<0> {
 }
 
 async function runSubcommand({ definition, command }: Chosen, program: Command): Promise<0 | 1> {
-  if (!definition) return (await import('./commands/about.js')).about(command, program);
   const options = command.optsWithGlobals<RootOptions>();
+  if (!definition) {
+    if (options.output && command.name() === 'version')
+      requireFormat('version', options.output, formatsOf({}));
+    return (await import('./commands/about.js')).about(command, program);
+  }
   const isTyped = (name: string) => program.getOptionValueSource(name) === 'cli';
   // Each of these chooses what is read or written, so it must not be dropped in silence.
   const stray = program.options.find(
@@ -155,7 +159,8 @@ async function runSubcommand({ definition, command }: Chosen, program: Command):
     ...(isTyped('nodeName') && options.nodeName ? [options.nodeName] : []),
     ...(definition.selectsNodes === 'as arguments' ? command.args.map(nodeNameOf) : []),
   ];
-  return (await definition.load())({ ...options, nodeNames }, command.args);
+  const nodeName = definition.ignoresNodeVariable ? undefined : options.nodeName;
+  return (await definition.load())({ ...options, nodeName, nodeNames }, command.args);
 }
 
 function requireFormat(name: string, format: string, formats: readonly string[]): void {

@@ -53,6 +53,6 @@ function addCommand(root: Program, definition: Definition): Program {
   return command;
 }
 
-export function formatsOf({ formats = [] }: Definition): string[] {
+export function formatsOf({ formats = [] }: Pick<Definition, 'formats'>): string[] {
   return ['table', 'wide', 'json', 'yaml', ...formats];
 }

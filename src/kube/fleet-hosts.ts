@@ -13,11 +13,12 @@ import type { Fleet } from './fleet.js';
 
 const MAX_ASKED_BY_NAME = 20;
 
-export type NoReport = ReportProblem | 'none' | 'off' | 'no-crd' | 'no-right';
+export type NoReport = ReportProblem | 'none' | 'off' | 'stale' | 'no-crd' | 'no-right';
 
 export const WHY_NO_REPORT: Record<NoReport, string> = {
   none: 'it has no report',
   off: 'its agent no longer keeps its report',
+  stale: 'its agent is not allowed to update its report',
   'no-crd': 'the HostReport CRD is not installed',
   'no-right': 'you may not list hostreports.hostcaps.dev',
   damaged: 'its report is damaged',
@@ -46,9 +47,7 @@ export async function* eachHost(
       .catch(whyUnlisted);
     if (typeof found === 'string') yield Object.assign(node, { whyNoReport: found });
     else {
-      const problem: NoReport | undefined = hasReportsOff(node)
-        ? 'off'
-        : problemOfReport(found, raw.metadata?.uid ?? '');
+      const problem = markAgainst(node) ?? problemOfReport(found, raw.metadata?.uid ?? '');
       yield Object.assign(node, problem ? { whyNoReport: problem } : { report: found });
     }
   }
@@ -75,14 +74,16 @@ class ReportCursor {
   }
 }
 
-function hasReportsOff({ raw }: FleetNode): boolean {
-  const status = raw.metadata?.annotations?.[STATUS_ANNOTATION];
+/** What the agent has noted on its Node against the report. */
+function markAgainst({ raw }: FleetNode): NoReport | undefined {
+  const status = raw.metadata?.annotations?.[STATUS_ANNOTATION] ?? '';
   // Few Nodes are worth a parse.
-  if (!status?.includes('"off"')) return false;
+  if (!/"(off|stale)"/.test(status)) return undefined;
   try {
-    return (JSON.parse(status) as { report?: unknown }).report === 'off';
+    const { report } = JSON.parse(status) as { report?: unknown };
+    return report === 'off' || report === 'stale' ? report : undefined;
   } catch {
-    return false;
+    return undefined;
   }
 }
 

@@ -2,20 +2,32 @@
 import type { Config } from '../config/config.js';
 import type { Status } from './status.js';
 
+/** Each is undefined where the caller cannot tell, or cannot speak for the agent. */
+export interface AgentState {
+  isInPod?: boolean;
+  /** The server does not let the agent update its report. */
+  isReportStale?: boolean;
+}
+
+export function wasReporting({ report }: Status): boolean {
+  return report === 'on' || report === 'stale';
+}
+
 /**
- * `isInPod` is undefined for a command that cannot speak for the agent. Neither it nor a pod adds a
- * mark unless the Node changes anyway, so that an upgrade of the chart writes nothing.
+ * Neither a command nor a pod adds a mark unless the Node changes anyway, so that an upgrade of the
+ * chart writes nothing.
  */
 export function agentMarks(
   stored: Status,
   config: Config,
-  isInPod: boolean | undefined,
+  { isInPod, isReportStale = stored.report === 'stale' }: AgentState,
   hasChanges: boolean,
 ): Pick<Status, 'runsIn' | 'report'> {
   const runsIn = isInPod && hasChanges ? 'pod' : stored.runsIn;
-  const mayAdd = hasChanges || isInPod === false;
+  const mayAdd = hasChanges || isInPod === false || isReportStale;
   const isMarked = stored.report !== undefined || (config.report && mayAdd);
-  const report = config.report ? 'on' : 'off';
+  const whileOn = isReportStale ? 'stale' : 'on';
+  const report = config.report ? whileOn : 'off';
   return {
     runsIn: isInPod === false ? undefined : runsIn,
     report: isMarked && !config.isEmpty ? report : stored.report,

@@ -43,6 +43,8 @@ export interface History {
   ruleSteps?: number;
   /** Whether the agent runs in a pod. By default the status keeps what it says of that. */
   isInPod?: boolean;
+  /** Whether the agent may not update its report. By default the status keeps that too. */
+  isReportStale?: boolean;
 }
 
 export interface Plan {
@@ -126,7 +128,7 @@ function planWith(
   facts: HostFacts,
   config: Config,
   node: OwnedNode,
-  { memory, graceOf = () => 'over', ruleSteps = Infinity, isInPod }: History,
+  { memory, graceOf = () => 'over', ruleSteps = Infinity, isInPod, isReportStale }: History,
 ): Plan {
   const lastKnown = lastKnownValues(node, memory?.lastKnown ?? new Map(), config.allowRestricted);
   const fromConfig = configSource(config);
@@ -173,7 +175,7 @@ function planWith(
     formatStatus({
       ...sourceStatus(node.status, answers.sources),
       ...entryStatus(node.status, planned),
-      ...agentMarks(node.status, config, isInPod, changes.length > 0),
+      ...agentMarks(node.status, config, { isInPod, isReportStale }, changes.length > 0),
       skipped,
       nodeClass,
       gate: condition ? parseCondition(condition).status : undefined,

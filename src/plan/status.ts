@@ -33,8 +33,8 @@ export interface Status {
   held: ReadonlyMap<string, string>;
   /** Set if the agent is known to run in a pod, so that its absence can be told. */
   runsIn?: 'pod';
-  /** Set once reports have been on. With `off`, one that is left is out of date. */
-  report?: 'on' | 'off';
+  /** Set once reports have been on. With `off` or `stale`, one that is there is out of date. */
+  report?: 'on' | 'off' | 'stale';
 }
 
 /** The format stores a source that has a parent as HEADING:NAME, as in rule:gpu or features:rack. */
@@ -123,7 +123,7 @@ function readStatus(text: string | undefined): Status {
     nodeClass: itemsOf([stored.get('nodeClass')], isNodeClass)[0],
     gate: itemsOf([stored.get('gate')], isShortText)[0],
     runsIn: stored.get('runsIn') === 'pod' ? 'pod' : undefined,
-    report: (['on', 'off'] as const).find((word) => word === stored.get('report')),
+    report: (['on', 'off', 'stale'] as const).find((word) => word === stored.get('report')),
     leaving: new Set(itemsOf(stored.get('leaving'), isShortText)),
     held: new Map(entriesOf(stored.get('held'), isShortText)),
     skipped: itemsOf(stored.get('skipped'), isSkipped),

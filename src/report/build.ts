@@ -1,4 +1,5 @@
 // Makes a report from a host's facts and the report before it.
+import { printable } from '../model/text.js';
 import { PROBES } from '../probes/list.js';
 import type { FactDocs } from '../probes/probe.js';
 import type { HostFacts, Reading } from '../probes/reading.js';
@@ -122,7 +123,10 @@ function storeFacts(spec: ReportSpec, facts: HostFacts): void {
     const known = facts.get(name)?.facts;
     return known ? { name, known, docs: docs as FactDocs } : [];
   });
-  for (const { name, known, docs } of sources) spec.facts[name] = toPlain(known, docs);
+  for (const { name, known, docs } of sources) {
+    const plain = toPlain(known, docs);
+    spec.facts[name] = isSafeJson(plain) ? plain : (toPacked(known, docs) ?? plain);
+  }
   const sizeOf = (name: string) => bytesOf(spec.facts[name]);
   const largestFirst = () => sources.toSorted((a, b) => sizeOf(b.name) - sizeOf(a.name));
 
@@ -144,6 +148,7 @@ function lastKnownOf(past: Traits, present: Traits): ReportSpec['lastKnown'] {
     (pair) =>
       !present.has(pair[0]) &&
       categoryOf(pair[0]) !== 'activity' &&
+      isSafeJson(pair) &&
       bytesOf(pair) <= room &&
       (room -= bytesOf(pair)) >= 0,
   );
@@ -152,11 +157,13 @@ function lastKnownOf(past: Traits, present: Traits): ReportSpec['lastKnown'] {
 
 function summaryOf(traits: Traits, history: readonly HostChange[]): ReportSpec['summary'] {
   const text = (...facts: string[]) =>
-    facts
-      .map((fact) => traits.get(fact))
-      .filter((value): value is string => typeof value === 'string' && value !== NONE)
-      .join(' ')
-      .slice(0, MAX_SUMMARY_LENGTH) || undefined;
+    printable(
+      facts
+        .map((fact) => traits.get(fact))
+        .filter((value): value is string => typeof value === 'string' && value !== NONE)
+        .join(' ')
+        .slice(0, MAX_SUMMARY_LENGTH),
+    ) || undefined;
   const number = (fact: string) => [traits.get(fact)].find((value) => typeof value === 'number');
   const major = history.filter(isMajor);
   const last = major.find(({ time }) => time === major.at(-1)?.time);
@@ -178,7 +185,13 @@ function summaryOf(traits: Traits, history: readonly HostChange[]): ReportSpec['
 /** A parser's later lines may quote the file. */
 function lineOf({ state, error }: Reading): string {
   const [firstLine = ''] = (error ?? '').split('\n');
-  return firstLine ? `${state}: ${firstLine.slice(0, MAX_ERROR_LENGTH)}` : state;
+  return firstLine ? `${state}: ${printable(firstLine.slice(0, MAX_ERROR_LENGTH))}` : state;
+}
+
+/** JSON leaves some control characters as they are, and `kubectl get -o yaml` fails on those. */
+function isSafeJson(value: unknown): boolean {
+  const json = JSON.stringify(value);
+  return printable(json) === json;
 }
 
 const toTime = (time: number) => new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');

@@ -18,8 +18,8 @@ import type { HostChange } from './history.js';
 import { isPassingDevice, isPassingDisk, isPassingLink, isPassingService } from './passing.js';
 import { shareable } from './shareable.js';
 
-/** Two reasons for a write. Any other is the name of a source whose facts or state differ. */
-export const [NO_REPORT, MAJOR_CHANGE] = ['no report', 'major change'];
+/** Three reasons for a write. Any other is the name of a source whose facts or state differ. */
+export const [NO_REPORT, MAJOR_CHANGE, EDITED] = ['no report', 'major change', 'edited'];
 
 const MAX_NEWS = 50;
 
@@ -81,7 +81,12 @@ function reasonsToReplace(stored: HostReport, next: HostReport): string[] {
     historyOf(report).filter(isMajor),
     report.metadata.labels?.[LOSS_LABEL],
   ];
-  return isDeepStrictEqual(majorOf(stored), majorOf(next)) ? sources : [MAJOR_CHANGE, ...sources];
+  if (!isDeepStrictEqual(majorOf(stored), majorOf(next))) return [MAJOR_CHANGE, ...sources];
+  // The summary follows from the rest.
+  const isEdited = Object.entries(next.spec.summary).some(
+    ([column, value]) => Reflect.get(Object(stored.spec.summary) as object, column) !== value,
+  );
+  return sources.length === 0 && isEdited ? [EDITED] : sources;
 }
 
 /** Each source's facts without what comes and goes. That is stored as it was at the last write. */

@@ -17,6 +17,7 @@ export const LOSS_LABEL = `${DOMAIN}/lost-hardware`;
 export const FORMAT_VERSION = 1;
 /** No config turns such a source on. */
 export const OFF_BY_FLAG = 'disabled: by a flag';
+export const NOT_IN_REPORT = 'it is not in the report';
 
 export interface HostReport {
   apiVersion: string;
@@ -54,6 +55,7 @@ export function problemOfReport(report: HostReport, nodeUid: string): ReportProb
   if (formatVersion > FORMAT_VERSION) return 'newer';
   if (![sources, facts].every((part) => typeof part === 'object' && part !== null))
     return 'damaged';
+  if (Object.keys(sources ?? {}).length === 0) return 'damaged';
   const isOwned = report.metadata.ownerReferences?.some(({ uid }) => uid === nodeUid);
   return isOwned ? undefined : 'other-node';
 }
@@ -107,7 +109,7 @@ function readingOf(probe: Probe, spec: ReportSpec): Reading {
   try {
     const facts = stored === undefined ? undefined : decoded(probe, stored);
     if (state === 'failed' || state === 'unavailable') return { state, error, facts };
-    return state === 'ok' && facts ? { state, facts } : unknown('it is not in the report');
+    return state === 'ok' && facts ? { state, facts } : unknown(NOT_IN_REPORT);
   } catch (problem) {
     return unknown(`it is damaged in the report: ${messageOf(problem)}`);
   }

@@ -1,5 +1,6 @@
 // A host's changes, of which a report keeps the ones that matter most.
 import { groupBy } from '../model/collections.js';
+import { printable } from '../model/text.js';
 import { aspectOf, type Scalar } from './aspects.js';
 import { categoryOf, isMajor, nameOf, type Difference } from './differences.js';
 
@@ -37,8 +38,8 @@ function leastMissed(changes: HostChange[]): HostChange {
 
 function shortened({ time, fact, item, from, to }: HostChange): HostChange {
   const cut = <Value extends Scalar>(value: Value) =>
-    typeof value === 'string' && value.length > MAX_TEXT_LENGTH
-      ? `${value.slice(0, MAX_TEXT_LENGTH)}...`
+    typeof value === 'string'
+      ? printable(value.length > MAX_TEXT_LENGTH ? `${value.slice(0, MAX_TEXT_LENGTH)}...` : value)
       : value;
   return {
     time,

@@ -6,10 +6,12 @@ import { REPORTS_PATH } from '../../src/report/format.js';
 import { bigServer, gpuAddress, link, service } from '../helpers/big-server.js';
 import { applyRights } from '../helpers/chart-cluster.js';
 import { clusterTests } from '../helpers/cluster-tests.js';
-import { PROJECT } from '../helpers/paths.js';
+import { PROJECT, temporaryFile } from '../helpers/paths.js';
+import { runProgram } from '../helpers/program.js';
 import { installReportCrd, reportOf } from '../helpers/reports.js';
 import { TestNode } from '../helpers/test-node.js';
 import { eventually } from '../helpers/wait.js';
+import { createWorkload } from '../helpers/workloads.js';
 
 const { test, setUp } = clusterTests();
 const SERVER = bigServer({ devices: 12, modules: 5, builtIn: 5 });
@@ -246,6 +248,87 @@ test('drift is honest about ties, lone Nodes, missing labels and unknowns', asyn
     (await operate('diff', names[0], names[2])).stdout,
     /its report lacks kernel\)[^]*alike in what is known of both/,
   );
+});
+
+test("query and why take Nodes' names", async (t) => {
+  const { operate, names, parts } = await fleetOf(t, {}, { files: LOSE_A_GPU }, {});
+  const [first, second] = names;
+  await createWorkload(t, parts[0].cluster, 'deployments', 'web', {
+    tolerations: [{ operator: 'Exists' }],
+  });
+  for (const [args, expected] of [
+    [
+      ['query', first, second],
+      [first, second],
+    ],
+    [['query', `Node/${second}`], [second]],
+    [['query', 'gpu.devices.size() == 8', first, `node/${second}`], [first]],
+    [
+      ['why', 'deploy/web', first, second],
+      [first, second],
+    ],
+    [['why', 'deploy', 'web', `no/${second}`], [second]],
+  ]) {
+    const { stdout, stderr } = await operate(...args, '-o', 'name');
+    t.deepEqual(
+      stdout.split('\n').slice(0, -1),
+      expected.toSorted().map((name) => `node/${name}`),
+      stderr,
+    );
+  }
+  t.like(await operate('query', 'node/none'), {
+    code: 1,
+    stderr: 'error: there is no Node none\n',
+  });
+  const misspelt = await operate('query', 'kernel.levl');
+  t.is(misspelt.code, 2);
+  t.regex(misspelt.stderr, /did you mean level/);
+  t.is((await operate('version', '-o', 'name')).code, 2);
+});
+
+test('NODE_NAME does not narrow an answer about the fleet', async (t) => {
+  const { operate, names, parts } = await fleetOf(t, {}, {});
+  const [{ host, cluster }] = parts;
+  await createWorkload(t, cluster, 'deployments', 'web');
+  for (const words of [
+    ['plan', '-f', temporaryFile(t, '{}')],
+    ['why', 'deploy/web'],
+    ['query'],
+    ['drift'],
+  ]) {
+    const args = [...words, '--kubeconfig', cluster.adminKubeconfig];
+    const { stdout } = await runProgram(t, { host, args, env: { NODE_NAME: names[0] } });
+    t.not(stdout, '');
+    t.is(stdout, (await operate(...words)).stdout);
+    t.not(stdout, (await operate(...words, '--node-name', names[0])).stdout);
+  }
+});
+
+test('a paused Node, or a report with damaged parts, is not passed off as unchanged', async (t) => {
+  const { ask, operate, names, parts } = await fleetOf(t, {}, {});
+  const [{ node, cluster }] = parts;
+  await node.patchMetadata({ annotations: { 'hostcaps.dev/paused': 'true' } });
+  for (const { stderr } of [
+    await ask('query'),
+    await ask('drift'),
+    await operate('diff', ...names),
+    await operate('history', node.name),
+  ])
+    t.regex(stderr, new RegExp(`^warning: a paused Node's .*: ${node.name}\n$`));
+  t.is((await ask('drift', names[1])).stderr, '');
+
+  const edit = (spec) => cluster.api.merge(reportOf(node).path, { spec });
+  await edit({ facts: { gpu: 'damaged' }, history: [{ time: '2026-01-01T00:00:00Z', fact: 'a' }] });
+  t.regex((await ask('drift')).stdout, /No difference in what is known of 2 nodes/);
+  t.is(
+    (await operate('history', node.name)).stdout,
+    `Unknown: ${node.name} (part of its history is damaged)\n`,
+  );
+  const sources = Object.keys((await reportOf(node).get()).spec.sources);
+  await edit({ sources: Object.fromEntries(sources.map((name) => [name, 'failed'])) });
+  const blind = await operate('diff', ...names);
+  t.is(blind.code, 1);
+  t.regex(blind.stdout, /cannot be compared/);
 });
 
 test('each Node meets its own report across pages', async (t) => {

@@ -6,6 +6,7 @@ import { bigServer, gpuAddress, link, service } from '../helpers/big-server.js';
 import { applyRights } from '../helpers/chart-cluster.js';
 import { clusterTests, logs, QUICK } from '../helpers/cluster-tests.js';
 import { blockDevice, virtualInterface } from '../helpers/hardware.js';
+import { AGENT_RULES, serviceAccountKubeconfig } from '../helpers/identities.js';
 import { PROJECT, temporaryFile } from '../helpers/paths.js';
 import { installReportCrd, reportOf } from '../helpers/reports.js';
 import { eventually, sleep } from '../helpers/wait.js';
@@ -205,6 +206,98 @@ test('a report that could not be removed is not trusted', async (t) => {
     metadata: { ...metadata, resourceVersion: undefined },
   });
   t.is((await operate('status', '--problems', node.name)).code, 0);
+});
+
+const REPORT_VERBS = ['list', 'watch', 'create', 'update'];
+const rulesWith = (verbs) => [
+  ...(verbs.length > 0 ? [{ apiGroups: ['hostcaps.dev'], resources: ['hostreports'], verbs }] : []),
+  ...AGENT_RULES,
+];
+
+async function setUpWithOwnRights(t) {
+  const identity = (cluster, name) =>
+    serviceAccountKubeconfig(cluster, name, rulesWith(REPORT_VERBS));
+  const parts = await setUp(t, SMALL, { identity });
+  const { cluster, node, run } = parts;
+  async function allow(verbs) {
+    const role = `/apis/rbac.authorization.k8s.io/v1/clusterroles/${node.name}`;
+    await cluster.api.merge(role, { rules: rulesWith(verbs) });
+    const isRefused = async () =>
+      /report +cannot [^\n]*update/.test((await run({ args: ['doctor'] })).stdout);
+    await eventually(async () => (await isRefused()) !== verbs.includes('update'));
+  }
+  const isMarked = (mark) =>
+    eventually(async () => (await node.status()).report === mark, { timeout: 90_000 });
+  return { ...parts, allow, isMarked };
+}
+
+test('a report that the agent may not update is a problem, and no answer rests on it', async (t) => {
+  const { node, host, start, operate, report, allow, isMarked } = await setUpWithOwnRights(t);
+  await start();
+  await report.until();
+  await allow(['list', 'watch']);
+  host.write(LOSE_A_GPU);
+  await isMarked('stale');
+  await node.hasLabel('gpu.hostcaps.dev/nvidia', '7');
+
+  const status = await operate('status', '--problems', node.name);
+  t.is(status.code, 1);
+  t.regex(status.stdout, /stale-report/);
+  for (const args of [
+    ['query', 'gpu.devices.size() == 8'],
+    ['plan', '-f', temporaryFile(t, '{}')],
+    ['history'],
+  ]) {
+    const { stdout } = await operate(...args, node.name);
+    t.regex(stdout, /not allowed to update its report/);
+    t.notRegex(stdout, /7 -> 8|1 of 1|no change/);
+  }
+
+  await allow(REPORT_VERBS);
+  await isMarked('on');
+  t.is((await report.get()).spec.summary.gpus, 7);
+});
+
+test('a stale report is marked once, by --once or after a restart', async (t) => {
+  const { node, once, start, allow, isMarked } = await setUpWithOwnRights(t);
+  await once();
+  await allow([]);
+  await once();
+  t.is((await node.status()).report, 'stale');
+  const version = await node.version();
+  await once();
+  t.is(await node.version(), version);
+
+  await allow(REPORT_VERBS);
+  await once();
+  t.is((await node.status()).report, 'on');
+  await allow([]);
+  await start();
+  await isMarked('stale');
+});
+
+test("a host's control characters do not reach kubectl, and its facts stay exact", async (t) => {
+  const { host, once, report } = await setUp(t);
+  const product = 'a\u009b\u202e\u0007b';
+  await once();
+  host.write({ 'sys/class/dmi/id/product_name': `${product}\n` });
+  await once();
+  await once();
+  const stored = await report.get();
+  t.notRegex(JSON.stringify(stored), /[^ -~]/);
+  t.is(stored.spec.summary.product, String.raw`Dell Inc. a\u009b\u202e\u0007b`);
+  t.like(factsOfReport(stored).get('system').facts, { product });
+  t.is(report.writes(), 2);
+});
+
+test('an edited summary is put back', async (t) => {
+  const { cluster, once, report } = await setUp(t);
+  await once();
+  await cluster.api.merge(report.path, { spec: { summary: { gpus: 1, os: null } } });
+  await once();
+  await once();
+  t.like((await report.get()).spec.summary, { gpus: 8, os: 'ubuntu 24.04' });
+  t.is(report.writes(), 2);
 });
 
 test('status tells an agent whose pod has gone from one that it cannot see', async (t) => {

@@ -22,6 +22,7 @@ export class ReportKeeper {
   readonly #pace = new WritePace();
   readonly #stopping = new AbortController();
   readonly #writeRetry: Retry;
+  readonly #noteStale: (isStale: boolean) => void;
   #subject: ReportSubject | undefined;
   /** `refused` stands for a missing CRD or right. Events are raised all the same. */
   #listing: 'awaited' | 'done' | 'refused' = 'awaited';
@@ -30,8 +31,9 @@ export class ReportKeeper {
   /** A step that has begun. */
   #stepping: Promise<unknown> | undefined;
 
-  constructor(writer: ReportWriter, log: Log) {
+  constructor(writer: ReportWriter, log: Log, noteStale: (isStale: boolean) => void) {
     this.#writer = writer;
+    this.#noteStale = noteStale;
     void this.#follow(new Retry('keep the report', log, RETRY_PACE));
     this.#writeRetry = new Retry('write the report', log, RETRY_PACE);
     void this.#run();
@@ -66,6 +68,7 @@ export class ReportKeeper {
         // Without the right to watch, a list still serves.
         if (status === 404 || (status === 403 && this.#listing === 'awaited')) {
           this.#listing = 'refused';
+          this.#noteStale(this.#writer.isLeftStaleBy(error));
           this.#wake?.();
         }
         return retry.afterFailure(status === 404 ? reportProblem(error) : error);
@@ -92,6 +95,7 @@ export class ReportKeeper {
     if (!subject || this.#listing === 'awaited') return Infinity;
     const draft = writer.draft(subject);
     const canWrite = this.#listing === 'done';
+    if (canWrite && draft.reasons.length === 0) this.#noteStale(false);
     const reasons = new Set([
       ...(canWrite ? draft.reasons : []),
       ...(writer.hasNews ? [MAJOR_CHANGE] : []),
@@ -104,9 +108,11 @@ export class ReportKeeper {
       if (canWrite && draft.reasons.length > 0) await writer.write(draft);
     } catch (error) {
       if (isStale(error)) return writer.mirror.read().then(() => 0);
+      if (writer.isLeftStaleBy(error)) this.#noteStale(true);
       await writer.announce(subject.node);
       throw error;
     }
+    if (canWrite) this.#noteStale(false);
     this.#writeRetry.succeeded();
     this.#servicesDifferSince = undefined;
     await writer.announce(subject.node);

@@ -1,5 +1,5 @@
 import type { Config } from '../../config/config.js';
-import { ApiError } from '../../kube/api-error.js';
+import { ApiError, isRefusal } from '../../kube/api-error.js';
 import type { Connection } from '../../kube/connection.js';
 import type { NodeClient } from '../../kube/node-client.js';
 import type { NodeView } from '../../kube/node-view.js';
@@ -29,8 +29,11 @@ export class ReportWriter {
   readonly #drafter = new Drafter();
   readonly #client: NodeClient;
   readonly #log: Log;
+  readonly #mayExist: boolean;
 
-  constructor(connection: Connection, client: NodeClient, log: Log) {
+  /** `mayExist` says that an earlier run kept a report. */
+  constructor(connection: Connection, client: NodeClient, log: Log, mayExist: boolean) {
+    this.#mayExist = mayExist;
     this.mirror = new ReportMirror(connection, client.name);
     this.#client = client;
     this.#log = log;
@@ -48,6 +51,11 @@ export class ReportWriter {
     await this.mirror.write(draft.report);
     this.#drafter.noteWritten(draft);
     this.#log('info', 'updated the report', { node: this.#client.name, because: draft.reasons });
+  }
+
+  /** Whether this failure to read or write leaves a report that goes out of date. */
+  isLeftStaleBy(error: unknown): boolean {
+    return isRefusal(error) && (this.#mayExist || this.mirror.report !== undefined);
   }
 
   /** One Event for all that has changed. Call it after the write, so that a restart repeats none. */

@@ -49,9 +49,13 @@ export const diff: Command = async (options, args) => {
     values: [each.to, each.from],
     text: describe(each),
   }));
+  const isBlind = ![...a.keys()].some((fact) => b.has(fact));
   const unseen = blindSpots(unknownFacts);
   const isPartial = unknown.length + unknownFacts.length > 0;
-  await show(options, { nodes, differences: data, unknown, unknownFacts }, () => [
+  const verdict = isBlind
+    ? 'cannot be compared: no fact is known of both'
+    : `are alike${isPartial ? ' in what is known of both' : ''}`;
+  await show(options, { nodes, differences: isBlind ? null : data, unknown, unknownFacts }, () => [
     found.length > 0 &&
       table(
         ['KIND', 'DIFFERENCE'],
@@ -60,8 +64,7 @@ export const diff: Command = async (options, args) => {
         ),
       ),
     notes([...unknownLines(unknown), ...(unseen ? [`Unknown on both: ${unseen}`] : [])]),
-    found.length === 0 &&
-      footer(`${first} and ${second} are alike${isPartial ? ' in what is known of both' : ''}.`),
+    found.length === 0 && footer(`${first} and ${second} ${verdict}.`),
   ]);
-  return found.length > 0 ? 1 : 0;
+  return found.length > 0 || isBlind ? 1 : 0;
 };

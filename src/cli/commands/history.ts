@@ -26,6 +26,9 @@ export const history: Command = async (options, [argument = '']) => {
     kind: categoryOf(each.fact),
     text: describeChange(each),
   }));
+  const stored: unknown = report.spec.history ?? [];
+  const isWhole = Array.isArray(stored) && stored.length === changes.length;
+  if (!isWhole) unknown.push({ name: node, reason: 'part of its history is damaged' });
   const rows = [...groupBy(changes, ({ time, kind }) => `${time} ${kind}`).values()].flatMap(
     (group) =>
       linesOf(group, ({ text }) => text).map((line) => [group[0].time, group[0].kind, line]),
@@ -33,7 +36,7 @@ export const history: Command = async (options, [argument = '']) => {
   await show(options, { node, changes, unknown }, () => [
     rows.length > 0
       ? table(['TIME', 'KIND', 'CHANGE'], rows)
-      : footer(`The report of ${node} records no change.`),
+      : isWhole && footer(`The report of ${node} records no change.`),
     notes(unknownLines(unknown)),
   ]);
   return 0;

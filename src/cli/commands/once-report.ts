@@ -11,15 +11,24 @@ import { readHost } from '../../probes/read-host.js';
 import type { HostFacts } from '../../probes/reading.js';
 import type { Settings } from '../inputs/settings.js';
 
+interface Parts {
+  connection: Connection;
+  client: NodeClient;
+  facts: HostFacts;
+  /** An earlier run kept a report. */
+  mayExist: boolean;
+}
+
+/** Resolves to whether the report is left out of date, if that can be told. */
 export async function reportOnce(
-  { connection, client, facts }: { connection: Connection; client: NodeClient; facts: HostFacts },
+  { connection, client, facts, mayExist }: Parts,
   outcome: Outcome,
   settings: Settings,
   log: Log,
-): Promise<void> {
+): Promise<boolean | undefined> {
   const [{ config, probing }, { node, plan }] = [settings, outcome];
-  const writer = new ReportWriter(connection, client, log);
-  if (!config.report) return writer.remove();
+  const writer = new ReportWriter(connection, client, log, mayExist);
+  if (!config.report) return writer.remove().then(() => undefined);
   try {
     const [all] = await Promise.all([withTheRest(facts, outcome, settings), writer.mirror.read()]);
     const draft = writer.draft({
@@ -31,8 +40,10 @@ export async function reportOnce(
     });
     if (draft.reasons.length > 0) await writer.write(draft);
     await writer.announce(node);
+    return false;
   } catch (error) {
     log('warn', 'cannot write the report', { error: reportProblem(error) });
+    return writer.isLeftStaleBy(error) || undefined;
   }
 }
 

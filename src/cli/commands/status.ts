@@ -136,7 +136,7 @@ function summarise(host: FleetHost, pods: Pods) {
   const label = (name: string) => view.entries.get(`${DOMAIN}/${name}`);
   const isUnsupported = view.status === undefined && isAgentless(view.entries);
   const unreadable = isUnsupported ? undefined : statusProblem(view.status);
-  const { states, skipped, gate } = owned.status;
+  const { states, skipped, gate, report } = owned.status;
   const presence = presenceOf(owned, pods);
   const agentProblem = AGENT_PROBLEMS[presence];
   const problems = unreadable
@@ -144,6 +144,7 @@ function summarise(host: FleetHost, pods: Pods) {
     : [
         ...(agentProblem ? [agentProblem] : []),
         ...lossProblems(host),
+        ...(report === 'stale' ? [['stale-report', WHY_NO_REPORT.stale]] : []),
         ...[...states].flatMap(([source, state]) => sourceProblems(source, state)),
         ...skipped
           .filter(({ reason }) =>

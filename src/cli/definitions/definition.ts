@@ -22,6 +22,8 @@ export interface Definition {
   formats?: readonly ('name' | 'csv')[];
   /** It takes -l and --all-nodes. With `as arguments`, all its arguments are Nodes' names. */
   selectsNodes?: 'by flags' | 'as arguments';
+  /** CI jobs often have NODE_NAME set, and it must not narrow an answer about the fleet. */
+  ignoresNodeVariable?: true;
   examples: readonly string[];
   /** Adds its own flags and arguments. */
   configure?: (command: Program) => void;

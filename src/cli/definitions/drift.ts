@@ -7,6 +7,7 @@ export const drift: Definition = {
   shared: SELECTING,
   formats: ['name'],
   selectsNodes: 'as arguments',
+  ignoresNodeVariable: true,
   examples: ['drift', 'drift --by rack -l pool=gpu', 'drift gpu-07 -o wide'],
   configure: (command) =>
     command.option(

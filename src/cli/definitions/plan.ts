@@ -10,6 +10,7 @@ export const plan: Definition = {
   shared: [...SELECTING, 'config'],
   formats: ['name'],
   selectsNodes: 'as arguments',
+  ignoresNodeVariable: true,
   examples: [
     'plan -f values.yaml -f production.yaml',
     'plan -f config.yaml -l pool=gpu -o json',

@@ -1,12 +1,13 @@
 import { CONNECTING, repeatable, type Definition } from './definition.js';
 
 export const why: Definition = {
-  usage: 'why [workload] [name]',
+  usage: 'why [workload] [nodes...]',
   summary: 'say which Nodes could run a pod, and what each other one lacks; exits 1 if none could',
   reads: 'cluster',
   shared: ['node-name', ...CONNECTING],
   formats: ['name'],
   selectsNodes: 'by flags',
+  ignoresNodeVariable: true,
   examples: ['why trainer-0 -n ml', 'why deploy/web -o name', 'why -f job.yaml -l pool=gpu'],
   configure: (command) =>
     command

@@ -1,6 +1,6 @@
 import { eachHost } from '../../kube/fleet-hosts.js';
 import type { HostReport } from '../../report/format.js';
-import { whyNoReport, type UnknownNode } from '../render/unknown.js';
+import { warningOfPaused, whyNoReport, type UnknownNode } from '../render/unknown.js';
 import type { CommandOptions } from './command.js';
 import { openFleet } from './open-fleet.js';
 
@@ -8,7 +8,8 @@ import { openFleet } from './open-fleet.js';
 export async function readReports(options: CommandOptions, names: readonly string[]) {
   const reports = new Map<string, HostReport>();
   const unknown: UnknownNode[] = [];
-  for await (const host of eachHost(openFleet(options), { names }, { metadataOnly: true })) {
+  const hosts = eachHost(openFleet(options), { names }, { metadataOnly: true });
+  for await (const host of warningOfPaused(hosts)) {
     if (host.report) reports.set(host.name, host.report);
     else unknown.push({ name: host.name, reason: whyNoReport(host) });
   }

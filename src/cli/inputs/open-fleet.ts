@@ -4,6 +4,7 @@ import type { NodeSelection } from '../../kube/fleet-nodes.js';
 import type { Dependent } from '../../kube/dependents.js';
 import { table } from '../render/terminal.js';
 import type { CommandOptions } from './command.js';
+import { nodeNameOf } from './options.js';
 import { abridged, showProgress, warn } from '../render/output.js';
 
 export function openFleet({ kubeconfig, context }: CommandOptions): Fleet {
@@ -23,6 +24,11 @@ export function selectionOf({
     throw new UsageError('-l is empty; for every Node, pass --all-nodes');
   if (nodeNames.length > 0) return { selector, names: nodeNames };
   return allNodes || selector !== undefined || !nodeName ? { selector } : { names: [nodeName] };
+}
+
+/** For a command that has other arguments before the Nodes' names. */
+export function selectionWith(options: CommandOptions, words: readonly string[]): NodeSelection {
+  return selectionOf({ ...options, nodeNames: [...options.nodeNames, ...words.map(nodeNameOf)] });
 }
 
 /** A command that writes never takes the whole fleet by default. */

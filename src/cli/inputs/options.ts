@@ -95,10 +95,14 @@ function setting(flags: string, description: string, commonVariable?: string): O
   return option.env(!isSet(variable) && isSet(commonVariable) ? commonVariable : variable);
 }
 
+const NODE_PREFIX = /^(nodes?|no)\//i;
+
+export const hasNodePrefix = (argument: string) => NODE_PREFIX.test(argument);
+
 /** An argument that names a Node, perhaps as `-o name` prints it. */
 export function nodeNameOf(argument: string): string {
   try {
-    return nodeName(argument.replace(/^(nodes?|no)\//, ''));
+    return nodeName(argument.replace(NODE_PREFIX, ''));
   } catch (error) {
     throw new UsageError(`"${argument}" names no Node. ${messageOf(error)}`);
   }

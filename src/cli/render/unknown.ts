@@ -2,6 +2,8 @@
 import { isAgentless } from '../../kube/agentless.js';
 import { WHY_NO_REPORT, type FleetHost } from '../../kube/fleet-hosts.js';
 import { groupBy } from '../../model/collections.js';
+import { isPaused } from '../../model/entries.js';
+import { PAUSED_ANNOTATION } from '../../model/keys.js';
 import { abridged, warn } from './output.js';
 import { hasHeaders, paint } from './terminal.js';
 
@@ -14,6 +16,23 @@ export function whyNoReport({ view, whyNoReport: why = 'none' }: FleetHost): str
   return why === 'none' && isAgentless(view.entries)
     ? 'no agent can run on it'
     : WHY_NO_REPORT[why];
+}
+
+/** Passes the hosts on, and then names the paused ones, or only those among `names`. */
+export async function* warningOfPaused(hosts: AsyncIterable<FleetHost>, names?: readonly string[]) {
+  const paused: string[] = [];
+  for await (const host of hosts) {
+    if (host.report && isPausedHost(host) && names?.includes(host.name) !== false)
+      paused.push(host.name);
+    yield host;
+  }
+  if (paused.length > 0)
+    warn(`warning: a paused Node's report shows no change since the pause: ${abridged(paused)}`);
+}
+
+/** Few Nodes are worth a view. */
+function isPausedHost(host: FleetHost): boolean {
+  return PAUSED_ANNOTATION in (host.raw.metadata?.annotations ?? {}) && isPaused(host.view.entries);
 }
 
 /** One line for each reason. */

@@ -7,7 +7,7 @@ import { openFleet, selectionOf } from '../../inputs/open-fleet.js';
 import { blindSpots, linesOf } from '../../render/differences.js';
 import { abridged, show, warn } from '../../render/output.js';
 import { counted, footer, table } from '../../render/terminal.js';
-import { notes, unknownLines } from '../../render/unknown.js';
+import { notes, unknownLines, warningOfPaused } from '../../render/unknown.js';
 import { typedLabels } from './pool-labels.js';
 import { narrowed, survey, type Survey, type SurveyedPool } from './survey.js';
 
@@ -15,7 +15,7 @@ export const drift: Command = async (options: CommandOptions & { by?: string[] }
   const by = options.by && typedLabels(options.by);
   const { names, selector } = selectionOf(options);
   const hosts = eachHost(openFleet(options), { selector }, { metadataOnly: true });
-  const whole = await survey(hosts, by);
+  const whole = await survey(warningOfPaused(hosts, names), by);
   const found = names ? narrowed(whole, names) : whole;
 
   const drifts = found.pools.flatMap(({ differences }) => differences);
@@ -83,12 +83,14 @@ function notesOf(found: Survey, list: (names: readonly string[]) => string): str
   ];
 }
 
-function summaryOf({ by, pools }: Survey, differing: number): string {
+function summaryOf({ by, pools, unknown }: Survey, differing: number): string {
   const compared = pools.reduce((sum, { nodes }) => sum + nodes.length, 0);
   if (compared === 0) return 'No node could be compared.';
+  const lacking = new Set(unknown.map(({ name }) => name));
+  const isPartial = pools.some(({ nodes }) => nodes.some((name) => lacking.has(name)));
   const verdict =
     differing === 0
-      ? `No difference on ${counted(compared, 'node')}`
+      ? `No difference ${isPartial ? 'in what is known of' : 'on'} ${counted(compared, 'node')}`
       : `${differing} of ${counted(compared, 'node')} ${differing === 1 ? 'differs' : 'differ'}`;
   return by.length > 0
     ? `${verdict}, in ${counted(pools.length, 'pool')} by the label ${by.join(', ')}.`

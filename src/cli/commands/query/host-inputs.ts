@@ -1,7 +1,7 @@
 import type { FleetHost } from '../../../kube/fleet-hosts.js';
 import { factReply, nodeFactReply } from '../../../plan/fact-reply.js';
 import { soundFacts } from '../../../probes/reading.js';
-import { factsOfReport } from '../../../report/format.js';
+import { factsOfReport, NOT_IN_REPORT } from '../../../report/format.js';
 import type { Reply, RuleInputs } from '../../../rules/rule.js';
 import { nameInRules } from '../../../rules/vocabulary.js';
 import { whyNoReport } from '../../render/unknown.js';
@@ -24,7 +24,8 @@ export function inputsOf(host: FleetHost): RuleInputs {
       const known = soundFacts(facts.get(source));
       if (!known) {
         const { state, error = `it is ${state}` } = facts.get(source) ?? {};
-        return unknown(`its report lacks ${nameInRules(source)}: ${error}`);
+        const cause = error === NOT_IN_REPORT ? '' : `: ${error}`;
+        return unknown(`its report lacks ${nameInRules(source)}${cause}`);
       }
       const reply = factReply(source, known, name, 'key' in question ? question.key : undefined);
       return reply.gap ? unknown(`in its report, ${reply.gap.message}`) : reply;

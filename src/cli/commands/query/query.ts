@@ -1,18 +1,19 @@
 import { eachHost } from '../../../kube/fleet-hosts.js';
 import { EVERY_PART } from '../../../probes/demand.js';
 import type { Command, CommandOptions } from '../../inputs/command.js';
-import { openFleet, selectionOf } from '../../inputs/open-fleet.js';
+import { openFleet, selectionWith } from '../../inputs/open-fleet.js';
 import { isWide } from '../../render/terminal.js';
-import { whyNoReport } from '../../render/unknown.js';
-import { columnsOf, filterOf } from './expressions.js';
+import { warningOfPaused, whyNoReport } from '../../render/unknown.js';
+import { readArguments } from './arguments.js';
+import { columnsOf } from './expressions.js';
 import { inputsOf } from './host-inputs.js';
 import { showResult, type Row } from './render.js';
 
 /** These are in the Node's status. */
 const BEYOND_METADATA = ['node.ephemeralStorageBytes', `node.${EVERY_PART}`];
 
-export const query: Command = async (options: CommandOptions & { column?: string[] }, [text]) => {
-  const filter = filterOf(text);
+export const query: Command = async (options: CommandOptions & { column?: string[] }, words) => {
+  const { filter, nodes } = await readArguments(options, words);
   const columns = columnsOf(options.column, filter, isWide());
   const shown = options.output === 'name' ? [] : [...columns.values()];
   const all = [filter, ...shown];
@@ -22,7 +23,8 @@ export const query: Command = async (options: CommandOptions & { column?: string
 
   const rows: Row[] = [];
   let total = 0;
-  for await (const host of eachHost(openFleet(options), selectionOf(options), { metadataOnly })) {
+  const hosts = eachHost(openFleet(options), selectionWith(options, nodes), { metadataOnly });
+  for await (const host of warningOfPaused(hosts)) {
     total++;
     const inputs = inputsOf(host);
     const answer = filter.ask(inputs);

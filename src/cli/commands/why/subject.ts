@@ -2,6 +2,7 @@ import type { V1PodSpec } from '@kubernetes/client-node';
 import { valueAt } from '../../../config/problem.js';
 import { UsageError } from '../../../model/errors.js';
 import { isDnsSubdomain } from '../../../model/syntax.js';
+import { hasNodePrefix } from '../../inputs/options.js';
 import { findKind, WORKLOAD_KINDS, type WorkloadKind } from '../../../schedule/kinds.js';
 import { unjudgedIn, VOLUME_CLAIMS } from '../../../schedule/unjudged.js';
 
@@ -23,6 +24,14 @@ export interface Reference {
   name: string;
 }
 
+/** The words that name the workload, and the Nodes after them. */
+export function splitArguments(words: readonly string[]): [workload: string[], nodes: string[]] {
+  const most = words[0]?.includes('/') ? 1 : 2;
+  const firstNode = words.findIndex(hasNodePrefix);
+  const count = firstNode < 0 ? most : Math.min(most, firstNode);
+  return [words.slice(0, count), words.slice(count)];
+}
+
 /** Takes POD, KIND/NAME or KIND NAME. */
 export function parseReference(words: readonly string[]): Reference {
   const parts = words.flatMap((word) => word.trim().split('/'));
@@ -32,7 +41,9 @@ export function parseReference(words: readonly string[]): Reference {
   const kind = findKind(typedKind);
   if (kind) return { kind, name };
   const known = WORKLOAD_KINDS.map((each) => each.kind.toLowerCase()).join(', ');
-  throw new UsageError(`"${typedKind}" is not one of ${known}. A namespace goes after -n`);
+  throw new UsageError(
+    `"${typedKind}" is not one of ${known}. A namespace goes after -n, and a Node is node/NAME`,
+  );
 }
 
 export function unjudgedOf(object: unknown, spec: V1PodSpec): string[] {

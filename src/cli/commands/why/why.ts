@@ -4,14 +4,14 @@ import { UsageError } from '../../../model/errors.js';
 import { isDnsLabel } from '../../../model/syntax.js';
 import { needsOf, type Needs } from '../../../schedule/needs.js';
 import type { Command, CommandOptions } from '../../inputs/command.js';
-import { openFleet, selectionOf } from '../../inputs/open-fleet.js';
+import { openFleet, selectionWith } from '../../inputs/open-fleet.js';
 import { abridged, show, warn } from '../../render/output.js';
 import { footer } from '../../render/terminal.js';
 import { answerOf, type Answer } from './answer.js';
 import { readRuntimeClass, readSubject } from './from-cluster.js';
 import type { Manifests } from './from-files.js';
 import { renderAnswers } from './render.js';
-import { parseReference, type Subject } from './subject.js';
+import { parseReference, splitArguments, type Subject } from './subject.js';
 import { survey } from './survey.js';
 
 const MAX_WORKLOADS = 200;
@@ -21,10 +21,11 @@ interface WhyOptions extends CommandOptions {
   namespace?: string;
 }
 
-export const why: Command = async (options: WhyOptions, words) => {
+export const why: Command = async (options: WhyOptions, args) => {
+  const [words, nodes] = splitArguments(args);
   if (words.length === 0 && !options.filename)
     throw new UsageError('say what to ask about: POD, KIND/NAME or -f FILE');
-  const selection = selectionOf(options);
+  const selection = selectionWith(options, nodes);
   const fleet = openFleet(options);
   const { subjects, runtimeClasses, errors } = await findSubjects(fleet, options, words);
   const asked = await needsOfEach(fleet, subjects, runtimeClasses);
