@@ -144,7 +144,8 @@ test('values files merge as in Helm, and each form of a config gives the same pl
   });
   t.is(merged.groups.length, 1);
   const config = { ...overlay.config, labels: { 'example.com/a': '1', 'example.com/b': 'true' } };
-  t.deepEqual(await plan([renderChart({ config })]), merged);
+  for (const flags of [['--no-hooks'], []])
+    t.deepEqual(await plan([renderChart({ config }, undefined, flags)]), merged);
 
   // Neither of these brings a policy of its own, so the installed one judges them.
   const configMap = { apiVersion: 'v1', kind: 'ConfigMap', data: { 'config.yaml': dump(config) } };

@@ -57,11 +57,12 @@ export async function readProposal(names: readonly string[]): Promise<Proposal> 
   const charts = <Item>(kind: string) =>
     objects.filter((each) => each.kind === kind && isOfChart(each)) as Item[];
 
-  const [text, another] = [
+  // The chart's check has a ConfigMap of its own, with a copy of the config.
+  const [text, another] = new Set([
     ...ofKind('config').map((file) => file.text),
     ...(fromValues ? [fromValues.configText] : []),
     ...configsIn(objects),
-  ];
+  ]);
   if (another !== undefined)
     throw new UsageError('the files hold more than one config; only Helm values files merge');
   const [daemonSet] = charts<V1DaemonSet>('DaemonSet');
