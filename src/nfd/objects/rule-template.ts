@@ -1,15 +1,13 @@
 // A rule's labelsTemplate or varsTemplate.
 import { messageOf } from '../../model/errors.js';
 import { MissingFunction } from '../template/parser.js';
-import { parseTemplate, type Template } from '../template/template.js';
+import { parseTemplate, type Template, type TemplateData } from '../template/template.js';
 import type { Meter } from './meter.js';
 import { clipped } from './specs.js';
+import { UnknownData } from './template-data.js';
 import { templateKeys, type TemplateKeys } from './template-keys.js';
 
 const STEPS_FOR_A_LINE = 20;
-
-/** What a run of terms matched, by the feature's domain and then its name. */
-export type TemplateData = Map<string, Map<string, ReadonlyMap<string, string>[]>>;
 
 /** The template's text is so wrong that it does not show which keys it was meant to print. */
 export class GarbledTemplate extends Error {}
@@ -33,8 +31,8 @@ export class RuleTemplate {
     return parsed instanceof Error ? parsed.message : undefined;
   }
 
-  /** The keys and values that it prints. It throws on any error. */
-  render(data: TemplateData, meter: Meter): [string, string][] {
+  /** The keys and values that it prints, unless it reads something unknown. It throws on any error. */
+  render(data: TemplateData, meter: Meter): [string, string][] | UnknownData {
     try {
       meter.spend(this.#text.length);
       const parsed = this.#parse();
@@ -43,6 +41,8 @@ export class RuleTemplate {
       meter.spend(lines.length * STEPS_FOR_A_LINE);
       return lines.flatMap((line) => (line.trim() ? [keyAndValue(line.trim())] : []));
     } catch (error) {
+      const unknown = unknownBehind(error);
+      if (unknown) return unknown;
       const Failure = error instanceof GarbledTemplate ? GarbledTemplate : Error;
       throw new Failure(`${this.#field}: ${clipped(messageOf(error), 300)}`, { cause: error });
     }
@@ -56,6 +56,11 @@ export class RuleTemplate {
       return (this.#parsed = isSound ? error : new GarbledTemplate(messageOf(error)));
     }
   }
+}
+
+function unknownBehind(error: unknown): UnknownData | undefined {
+  if (error instanceof UnknownData) return error;
+  return error instanceof Error ? unknownBehind(error.cause) : undefined;
 }
 
 function keyAndValue(line: string): [string, string] {

@@ -2,11 +2,12 @@
 import { messageOf } from '../../model/errors.js';
 import { fault, firstGap, isFault, isGap, type Feature, type Gap, type Truth } from './feature.js';
 import { Meter } from './meter.js';
-import { GarbledTemplate, type RuleTemplate, type TemplateData } from './rule-template.js';
+import { GarbledTemplate, type RuleTemplate } from './rule-template.js';
 import type { Rule, Settable } from './rule.js';
 import { clipped } from './specs.js';
+import { templateData, UnknownData, type Found } from './template-data.js';
 import { ANY_TEMPLATE_KEY, type TemplateKeys } from './template-keys.js';
-import { allOf, matchTerm, type Match, type Term } from './term.js';
+import { allOf, matchTerm, type Term } from './term.js';
 
 const MAX_MISSES = 3;
 const NOTHING_PRINTED: RuleRun['printed'] = { labels: new Map(), vars: new Map() };
@@ -17,14 +18,11 @@ export interface RuleRun {
   whyNot?: string;
   /** What the templates printed. */
   printed: Record<'labels' | 'vars', ReadonlyMap<string, string>>;
-  /** Set if the rule matched, but its templates could not run on all that may have matched. */
+  /** Set if the rule matched, but its templates could not tell about all that may have matched. */
   templateGap?: Gap;
   hasGarbledTemplate?: boolean;
   steps: number;
 }
-
-/** A list of terms that held, with what each of them matched. */
-type Found = [Term, Match][];
 
 /** The one place that catches a rule's failure. `features` are in the order of `rule.uses`. */
 export function runRule(
@@ -39,13 +37,16 @@ export function runRule(
     if (judged.verdict !== true || !hasTemplate(rule))
       return { ...judged, printed: NOTHING_PRINTED, templateGap: undefined, steps: meter.steps };
 
-    const runs: TemplateData[] = [];
-    for (const data of found.map((each) => dataOf(each, meter))) {
-      if (data instanceof Map) runs.push(data);
-      else judged.templateGap = firstGap(judged.templateGap, data);
-    }
+    const runs = found.map((each) => templateData(each, meter));
     const print = ({ template }: Settable) =>
-      new Map(runs.flatMap((data) => template?.render(data, meter) ?? []));
+      new Map(
+        runs.flatMap((data) => {
+          const lines = template?.render(data, meter) ?? [];
+          if (!(lines instanceof UnknownData)) return lines;
+          judged.templateGap = firstGap(judged.templateGap, lines.gap);
+          return [];
+        }),
+      );
     const [labels, vars] = [print(rule.labels), print(rule.vars)];
     return { ...judged, printed: { labels, vars }, steps: meter.steps };
   } catch (error) {
@@ -108,22 +109,4 @@ function judge(
   if (ofAll === false) return mismatch(misses.slice(-1));
   if (isGap(ofAll)) return { verdict: firstGap(isGap(ofAny) ? ofAny : undefined, ofAll), found };
   return { verdict: ofAny, templateGap: branchGap, found };
-}
-
-/** A template runs only on data that is complete and certain. */
-function dataOf(found: Found, meter: Meter): TemplateData | Gap {
-  const data: TemplateData = new Map();
-  for (const [{ spelling }, { elements, more }] of found) {
-    if (more) return more;
-    const [domain = '', ...rest] = spelling.split('.');
-    const name = rest.join('.');
-    const list = data.get(domain)?.get(name) ?? [];
-    data.set(domain, (data.get(domain) ?? new Map<string, typeof list>()).set(name, list));
-    for (const element of elements) {
-      meter.spend(1 + element.size);
-      for (const value of element.values()) if (typeof value !== 'string') return value.gap;
-      list.push(element as ReadonlyMap<string, string>);
-    }
-  }
-  return data;
 }

@@ -6,7 +6,7 @@ export const MAX_OUTPUT_CHARACTERS = 256 * 1024;
 /** A step is one operand, one item of a list or a few characters. */
 export const MAX_STEPS = 500_000;
 /** Of actions, parentheses, calls of templates, and lists or dicts inside each other. */
-export const MAX_NESTING = 100;
+const MAX_NESTING = 100;
 
 const CHARACTERS_PER_STEP = 4;
 

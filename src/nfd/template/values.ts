@@ -30,7 +30,8 @@ export const describe = (value: Value): string => (value === null ? 'nil' : kind
 
 export function isTrue(value: Value): boolean {
   if (isList(value)) return value.length > 0;
-  return isMap(value) ? value.size > 0 : Boolean(value);
+  // A map with one known key is true, even if its size cannot be told.
+  return isMap(value) ? !value.keys().next().done || value.size > 0 : Boolean(value);
 }
 
 /** Go visits and prints a map in the order of its keys. */

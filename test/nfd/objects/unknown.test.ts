@@ -108,6 +108,42 @@ test('a field that cannot be told matters only to the rules that read it', (t) =
   });
 });
 
+for (const [text, value] of [
+  ['len .pci.device', '1'],
+  ['(index .pci.device 0).device', '2330'],
+  ['with first .pci.device }}{{ .vendor }}{{ end', '10de'],
+  ['index .pci.device 0 "nothing" | default "none"', 'none'],
+  ['index .pci.device 0 "iommu_group/type" | default "none"'],
+  ['len (index .pci.device 0)'],
+  ['range index .pci.device 0 }}x{{ end'],
+  ['index .pci.device 0 | toString | sha1sum'],
+  ['len (uniq (concat .pci.device .pci.device))'],
+]) {
+  test(`with one attribute unknown, {{ ${text} }} is ${value ?? 'unknown'}`, (t) => {
+    const pci = ok({ devices: [{ ...gpus(1).facts.devices[0], iommuGroupType: null }] });
+    const object = ruleObject('r', { labelsTemplate: `x={{ ${text} }}`, matchFeatures: [NVIDIA] });
+    const result = plan([object], { pci });
+    t.like(
+      result.answers.answer(`${NFD}x`),
+      value ? { state: 'present', value } : { state: 'unknown' },
+    );
+    t.is(stateOf(result, 'nfd-rules:r'), value ? 'ok' : 'unavailable');
+  });
+}
+
+test('a template is unknown only if it reads the list that may be incomplete', (t) => {
+  const objects = [
+    ruleObject('a', { vars: { sure: '1' } }, { vars: { maybe: '1' }, matchFeatures: [NVIDIA] }),
+    ...['rule.matched', 'system.name'].map((feature, index) =>
+      ruleObject(`b${index}`, {
+        labelsTemplate: `${feature}={{ len .${feature} }}`,
+        matchFeatures: [ALWAYS, term('rule.matched', undefined, ['In', 'sure', 'maybe'])],
+      }),
+    ),
+  ];
+  t.deepEqual(Object.keys(given(plan(objects, { pci: FAILED }))), ['system.name']);
+});
+
 for (const labelsTemplate of [
   '{{ range .pci.device }}example.com/card-{{ .device }}=true\n{{ end }}',
   '{{ range .pci.device }}{{ printf "example.com/card-%s" .device }}=true{{ end }}',

@@ -58,7 +58,7 @@ function checked(types: readonly Type[], rest: Type | undefined, run: (all: neve
       const all = values.map((value, index) => argument(value, types[index] ?? rest ?? 'any'));
       return run(all as never);
     } catch (error) {
-      throw new CallError(messageOf(error));
+      throw new CallError(messageOf(error), { cause: error });
     }
   };
 }
@@ -84,7 +84,9 @@ export function callFunction(name: string, run: TemplateFunction, operands: Oper
   try {
     return run(operands);
   } catch (error) {
-    throw error instanceof CallError ? new Error(`${name}: ${error.message}`) : error;
+    throw error instanceof CallError
+      ? new Error(`${name}: ${error.message}`, { cause: error })
+      : error;
   }
 }
 
