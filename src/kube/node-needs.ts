@@ -11,6 +11,7 @@ import type {
 import { entryId, taintIds } from '../model/entries.js';
 import { BETA_KEYS } from '../model/keys.js';
 import { taintKey } from '../model/taints.js';
+import { resourceNamesOf } from '../schedule/resources.js';
 
 const TOPOLOGY_KEYS = ['topology.kubernetes.io/zone', 'topology.kubernetes.io/region'];
 
@@ -25,10 +26,7 @@ export function needsOfPod(spec: V1PodSpec): string[] {
     ...topologyKeysIn(podAffinity),
     ...topologyKeysIn(podAntiAffinity),
     ...(spec.topologySpreadConstraints ?? []).map(({ topologyKey }) => topologyKey),
-    ...[spec, ...(spec.initContainers ?? []), ...(spec.containers ?? [])].flatMap(({ resources }) =>
-      resourcesIn({ ...resources?.requests, ...resources?.limits }),
-    ),
-    ...resourcesIn(spec.overhead),
+    ...resourceIds(resourceNamesOf(spec)),
     ...taintsNamedIn(spec.tolerations),
   ];
 }
@@ -36,7 +34,7 @@ export function needsOfPod(spec: V1PodSpec): string[] {
 export function needsOfRuntimeClass({ scheduling, overhead }: V1RuntimeClass): string[] {
   return [
     ...Object.keys(scheduling?.nodeSelector ?? {}),
-    ...resourcesIn(overhead?.podFixed),
+    ...resourceIds(Object.keys(overhead?.podFixed ?? {})),
     ...taintsNamedIn(scheduling?.tolerations),
   ];
 }
@@ -81,6 +79,6 @@ function taintsNamedIn(tolerations: readonly V1Toleration[] = []): string[] {
   });
 }
 
-function resourcesIn(amounts: Record<string, string> = {}): string[] {
-  return Object.keys(amounts).map((name) => entryId('resource', name));
+function resourceIds(names: readonly string[]): string[] {
+  return names.map((name) => entryId('resource', name));
 }
