@@ -23,7 +23,7 @@ export type Barrier = (change: Pick<Change, 'id' | 'to'>) => 'refused' | 'too-la
 export interface TaintMemory {
   uid: string | undefined;
   ours: Entries;
-  /** They may be ours by a record that was lost, and their rules have yet to tell. */
+  /** They may be ours by a lost or outdated record, and their rules have yet to tell. */
   unclaimed: Entries;
 }
 
@@ -51,7 +51,7 @@ export class OwnedNode {
   readonly published = new Map<string, string | undefined>();
   /** NFD's record of its labels is an annotation; managedFields may not show them as its own. */
   readonly trackedByNfd: ReadonlySet<string>;
-  /** The taints that may be ours from before the status was lost. A rule that gives one claims it. */
+  /** The taints that may be ours by a lost or outdated record. A rule that gives one claims it. */
   readonly unclaimedTaints = new Map<string, string>();
   readonly #managers: NodeState['managers'];
   readonly #ignored: ReadonlySet<string>;
@@ -80,7 +80,8 @@ export class OwnedNode {
         ? this.#isOursToRepair(id) || this.#bearsOut(id, record.value, value)
         : recalled?.ours.get(id) === value;
       if (isOurs || this.isApplied(id)) this.published.set(id, record?.source);
-      else if (hasLostRecord ? isInSpec(id) : recalled?.unclaimed.get(id) === value)
+      // A taint's record keeps the old value until the new one has been written.
+      else if (record || hasLostRecord ? isInSpec(id) : recalled?.unclaimed.get(id) === value)
         this.unclaimedTaints.set(id, value);
     }
   }
@@ -98,9 +99,12 @@ export class OwnedNode {
    * that we can take them over.
    */
   mayClaim(id: string): boolean {
-    if (isOwnEntry(id) || this.published.has(id) || this.trackedByNfd.has(id)) return true;
-    // A taint's record keeps the old value until the new one has been written.
-    return isInSpec(id) && (this.status.published.has(id) || this.unclaimedTaints.has(id));
+    return (
+      isOwnEntry(id) ||
+      this.published.has(id) ||
+      this.trackedByNfd.has(id) ||
+      this.unclaimedTaints.has(id)
+    );
   }
 
   isApplied(id: string): boolean {

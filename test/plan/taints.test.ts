@@ -62,6 +62,14 @@ for (const [name, reading] of Object.entries({ FAILED, PENDING })) {
     t.is(after(MATCHES), undefined);
     t.is(after(DOES_NOT), 'true');
   });
+
+  test(`a taint stays ours if the agent died as it changed the value, and is then ${name}`, async (t) => {
+    const before = await planner({
+      rules: [{ name: 'gpu', taints: [{ ...TAINT, value: 'old' }] }],
+    });
+    const agent = agentOn({ ...TAINTED, status: before.settle().status });
+    t.is([reading, reading, MATCHES, DOES_NOT].map((pci) => agent.sees(pci)).at(-1), undefined);
+  });
 }
 
 test("a lost status does not make a running agent take another writer's taint", (t) => {

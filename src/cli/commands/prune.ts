@@ -115,7 +115,7 @@ function warnOfUnclaimed(owned: OwnedNode): void {
     .map(([id]) => splitId(id).key);
   if (keys.length > 0)
     warn(
-      `warning: ${owned.name}: the status annotation is lost, so these taints stay although they may be the agent's: ${abridged(keys)}`,
+      `warning: ${owned.name}: the status annotation is lost or out of date, so these taints stay although they may be the agent's: ${abridged(keys)}`,
     );
 }
 
