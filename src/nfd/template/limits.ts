@@ -16,13 +16,11 @@ export type Spend = (steps: number) => void;
 let steps = 0;
 let depth = 0;
 let alsoSpend: Spend | undefined;
-const used = new Set<string>();
 
 export function startCounting(spendToo?: Spend): void {
   alsoSpend = spendToo;
   steps = 0;
   depth = 0;
-  used.clear();
 }
 
 /** Call it before the work, so that nothing large is ever built. */
@@ -42,11 +40,4 @@ export function nested<Result>(work: () => Result): Result {
   const result = work();
   depth--;
   return result;
-}
-
-/** For work that a render pays for once. It remembers the `most` first keys. */
-export function isFirstUse(key: string, most: number): boolean {
-  if (used.has(key)) return false;
-  if (used.size < most) used.add(key);
-  return true;
 }

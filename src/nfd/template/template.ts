@@ -1,5 +1,6 @@
 // Go's text/template with the common functions of sprig, as NFD's rules use it.
 import { Execution } from './execute.js';
+import { forgetPatterns } from './functions/patterns.js';
 import { MAX_TEMPLATE_BYTES, startCounting, type Spend } from './limits.js';
 import { parse } from './parser.js';
 import { byteLength, type Value } from './values.js';
@@ -32,6 +33,8 @@ export function parseTemplate(text: string): Template {
         return new Execution(program).render(data);
       } catch (error) {
         throw stop ? stop.reason : error;
+      } finally {
+        forgetPatterns();
       }
     },
   };

@@ -1,23 +1,25 @@
 import { RE2JS, RE2JSException } from '@bufbuild/re2';
 import { stepsToCompile } from '../../../model/pattern-cost.js';
-import { isFirstUse, spend, spendOnText } from '../limits.js';
+import { spend, spendOnText } from '../limits.js';
 import type { Value } from '../values.js';
 import { takes, withMustTwins, type Functions } from './define.js';
 import { matchesOf, type Bounds } from './submatches.js';
 
-const MAX_KEPT = 32;
+const STEPS_FOR_AN_ERROR = 100;
 const REFERENCE = /\$(?:\$|\{([\p{L}\p{Nd}_]+)\}|([\p{L}\p{Nd}_]+))/gu;
 
+/** Those of the render that is running, which has paid for each of them. */
 const kept = new Map<string, RE2JS>();
 
-/** Each render pays once for a pattern, so that its steps do not depend on the renders before it. */
+/** A compiled pattern can be large, so none outlives its render. */
+export function forgetPatterns(): void {
+  kept.clear();
+}
+
 function compile(pattern: string): RE2JS {
-  if (isFirstUse(pattern, MAX_KEPT)) spend(stepsToCompile(pattern));
+  if (!kept.has(pattern)) spend(stepsToCompile(pattern));
   const compiled = kept.get(pattern) ?? RE2JS.compile(pattern);
-  kept.delete(pattern);
   kept.set(pattern, compiled);
-  const [oldest = ''] = kept.keys();
-  if (kept.size > 2 * MAX_KEPT) kept.delete(oldest);
   return compiled;
 }
 
@@ -89,7 +91,7 @@ export const PATTERNS: Functions = {
       return matches(pattern, text);
     } catch (error) {
       if (!(error instanceof RE2JSException)) throw error;
-      spend(stepsToCompile(pattern) + 100);
+      spend(STEPS_FOR_AN_ERROR);
       return false;
     }
   }),
