@@ -26,7 +26,7 @@ import {
 } from './pools.js';
 import { RuleView } from './rule-view.js';
 import { runRules, type RuleRuns } from './run-rules.js';
-import { changesWithoutRoom, MAX_ENTRY_BYTES } from './size.js';
+import { changesWithoutRoom, MAX_ENTRY_BYTES, taintsWithoutRoom } from './size.js';
 import { backfillSource, configSource, hostSources, recordSources } from './sources.js';
 import { formatStatus } from './status.js';
 
@@ -104,10 +104,8 @@ export function evaluate(
       ...history.memory,
       ruleRuns: [...ruleRuns, ...(history.memory?.ruleRuns ?? [])],
     };
-    const plan = planWith(facts, config, new OwnedNode(node, barrier, memory.taints), {
-      ...history,
-      memory,
-    });
+    const owned = new OwnedNode(node, barrier, memory.taints);
+    const plan = planWith(facts, config, owned, { ...history, memory });
     const isEssential = ({ id }: Change) =>
       id === GATE_ID || plan.answers.ownerOf(id)?.kind === 'probe';
     // An entry that someone has removed gets its own room back.
@@ -115,7 +113,10 @@ export function evaluate(
     const inOrder = memory.entries
       ? plan.changes.toSorted((a, b) => isNew(a) - isNew(b))
       : plan.changes;
-    const more = changesWithoutRoom(inOrder, node.entries, isEssential, maxBytes);
+    const more = [
+      ...changesWithoutRoom(inOrder, node.entries, isEssential, maxBytes),
+      ...taintsWithoutRoom(inOrder, owned.published),
+    ];
     ruleRuns.unshift(...plan.memory.ruleRuns);
     isComplete &&= plan.isComplete;
     if (more.length === 0)

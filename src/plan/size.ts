@@ -1,11 +1,13 @@
 // Keeps the Node within what the API server can store.
-import { splitId, type Change, type Entries } from '../model/entries.js';
+import { isInSpec, splitId, type Change, type Entries } from '../model/entries.js';
 
 /** etcd takes 1.5 MiB for the whole Node. The rest is left for the kubelet's status and our own. */
 export const MAX_ENTRY_BYTES = 1024 * 1024;
 /** Kubernetes takes 256 KiB of annotations. The status annotation is given room of its own. */
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 const ROOM_FOR_STATUS = 104 * 1024;
+/** Only the status shows which taints are ours. It has room for this many, however long they are. */
+const MAX_TAINTS = 64;
 const BYTES_OF_FRAMING = 16;
 /** A new value may go a little past the limit, or a full Node would keep a false one. */
 export const STRETCH_FOR_VALUES = 1 / 32;
@@ -61,4 +63,17 @@ export function changesWithoutRoom(
     else take(change);
   }
   return excess;
+}
+
+/** The ids of the new taints that the status might not be able to record. */
+export function taintsWithoutRoom(
+  changes: readonly Change[],
+  published: ReadonlyMap<string, unknown>,
+): string[] {
+  const added = changes.filter(
+    ({ id, to }) => isInSpec(id) && to !== undefined && !published.has(id),
+  );
+  if (added.length === 0) return [];
+  const room = MAX_TAINTS - [...published.keys()].filter(isInSpec).length;
+  return added.slice(Math.max(room, 0)).map(({ id }) => id);
 }

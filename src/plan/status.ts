@@ -67,7 +67,9 @@ export function formatStatus(status: Status): string {
     if (more > 0) moreSkipped.set(source, more);
   }
 
-  const leaving = [...status.leaving].toSorted().slice(0, MAX_LISTED_IDS);
+  const leaving = [...status.leaving]
+    .toSorted((a, b) => taintsFirst(a, b) || compareText(a, b))
+    .slice(0, MAX_LISTED_IDS);
   const held = Object.entries(sortedObject(status.held)).slice(0, MAX_LISTED_IDS);
   return toJson({
     version: VERSION,
@@ -157,6 +159,11 @@ function listedStates({ states }: Status) {
   return [...sorted.filter((entry) => !isChild(entry)), ...troubled.slice(0, MAX_LISTED_CHILDREN)];
 }
 
+/** A taint has no other record, so it is the last to be left out. */
+function taintsFirst(a: string, b: string): number {
+  return Number(isInSpec(b)) - Number(isInSpec(a));
+}
+
 function isRecorded(value: string | undefined): value is string {
   return value !== undefined && value.length <= MAX_RECORDED_VALUE_LENGTH;
 }
@@ -168,7 +175,7 @@ function publishedWithinBudget({ published }: Status) {
   return [...published]
     .toSorted(
       ([keyA, a], [keyB, b]) =>
-        Number(isInSpec(keyB)) - Number(isInSpec(keyA)) ||
+        taintsFirst(keyA, keyB) ||
         Number(a.source === CONFIG_SOURCE) - Number(b.source === CONFIG_SOURCE) ||
         compareText(keyA, keyB),
     )

@@ -1,8 +1,9 @@
 // Which taints a running agent takes for its own, where the status annotation does not say.
 import test from 'ava';
-import { IGNORE_ID, PAUSED_ID } from '../../src/model/entries.js';
+import { IGNORE_ID, PAUSED_ID, taintsIn } from '../../src/model/entries.js';
 import { EMPTY_NODE } from '../../src/model/node.js';
 import { applied, edited } from '../helpers/model-node.js';
+import { objectPlanner, ruleObject } from '../helpers/nfd-objects.js';
 import { FAILED, gpus, PENDING, planner } from '../helpers/planning.js';
 
 const TAINT = { key: 'example.com/gpu', value: 'true', effect: 'NoExecute' };
@@ -140,4 +141,32 @@ test('a taint that was lifted by hand in its grace is not put back on unknown', 
   const leaving = settle({ pci: DOES_NOT }, TAINTED, { graceOf: () => 'announced' });
   t.is(agentOn(leaving).sees(FAILED), 'true');
   t.is(agentOn(edited(leaving, ID, undefined)).sees(FAILED), undefined);
+});
+
+test('a lifted taint is not put back on unknown, however many labels left with it', async (t) => {
+  const labels = Object.fromEntries(Array.from({ length: 70 }, (_, n) => [`a${n}`, 'b']));
+  const many = await planner({
+    rules: [{ name: 'gpu', when: 'pci.devices.size() > 0', labels, taints: [TAINT] }],
+  });
+  const leaving = many.settle({ pci: DOES_NOT }, many.settle({ pci: MATCHES }), {
+    graceOf: () => 'announced',
+  });
+  t.deepEqual(many.plan({ pci: FAILED }, edited(leaving, ID, undefined)).changes, []);
+});
+
+test('no more taints are added than the status can record, so all can be lifted', async (t) => {
+  const { settle: settleObjects, plan: planObjects } = await objectPlanner();
+  const domain = `${'d'.repeat(62)}.`.repeat(4) + 'd';
+  const objects = Array.from({ length: 100 }, (_, n) => {
+    const text = String(n).padStart(63, '0');
+    const taint = { key: `${domain}/${text}`, value: text, effect: 'PreferNoSchedule' };
+    return ruleObject(text.padStart(253, 'o'), { taints: [taint] });
+  });
+  const node = settleObjects(objects);
+  t.is(taintsIn(node.entries).length, 64);
+  t.is(
+    planObjects(objects, {}, node).skipped.filter(({ reason }) => reason === 'too-large').length,
+    36,
+  );
+  t.deepEqual(taintsIn(settleObjects([], {}, node).entries), []);
 });
