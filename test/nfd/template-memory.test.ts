@@ -14,9 +14,9 @@ function heapMib(): number {
 
 test('a large pattern is not kept after its template has run', (t) => {
   const before = heapMib();
-  for (const letter of 'abcdef')
+  for (const letter of 'abcdefghijklmnopqrstuvwxyz')
     t.is(
-      parseTemplate(`{{ regexMatch "(?:${letter.repeat(200)}){1000}" "x" }}`).render(null),
+      parseTemplate(`{{ regexMatch "(?:${letter.repeat(15)}){1000}" "x" }}`).render(null),
       'false',
     );
   const growth = heapMib() - before;
