@@ -20,6 +20,8 @@ import type { Expr } from './syntax-tree.js';
 import { PATHS, SYSCTLS, vocabulary } from './vocabulary.js';
 
 const MAX_LENGTH_OF_ALL = 128 * 1024;
+/** Rules that are longer than this in all take too much memory to wait compiled for their first run. */
+const MAX_LENGTH_KEPT = 32 * 1024;
 const MAX_NAMES_OF_ALL = 1000;
 // Anything that starts and ends so is an amount such as 2 or 1.5Gi, valid or not.
 const FIXED_AMOUNT = /^[+-]?[\d.]+[a-z]{0,2}$/i;
@@ -48,7 +50,8 @@ export function compileRules(texts: readonly RuleText[]): Rule[] {
       if (earlier.includes(text.name)) throw new Error(SAME_NAME);
       // Listing the earlier rules for each of 500 would take megabytes.
       const readsRules = expressionsOf(text).some((each) => each.includes('rules'));
-      return compileRule(text, vocabulary(readsRules ? earlier : []));
+      const runsSoon = text.pool === undefined && length <= MAX_LENGTH_KEPT;
+      return compileRule(text, vocabulary(readsRules ? earlier : []), runsSoon);
     } catch (error) {
       throw new Error(`rules[${index}] (${text.name}): ${messageOf(error)}`, { cause: error });
     }
@@ -98,9 +101,14 @@ export function mistakesIn(texts: readonly RuleText[]) {
 }
 
 /** A compiled rule is over a hundred times the size of its text and seldom runs, so it is not kept. */
-function compileRule(text: RuleText, sources: ReadonlyMap<string, FactDocs>): Rule {
+function compileRule(
+  text: RuleText,
+  sources: ReadonlyMap<string, FactDocs>,
+  runsSoon = false,
+): Rule {
   const { parts, reads, expressions } = compileParts(text, sources);
   let compiled = new WeakRef(parts);
+  let forFirstRun = runsSoon ? parts : undefined;
   return {
     name: text.name,
     pool: text.pool,
@@ -108,8 +116,8 @@ function compileRule(text: RuleText, sources: ReadonlyMap<string, FactDocs>): Ru
     keys: parts.keys,
     expressions,
     run(inputs, allowed) {
-      const current = compiled.deref() ?? compileParts(text, sources).parts;
-      compiled = new WeakRef(current);
+      const current = forFirstRun ?? compiled.deref() ?? compileParts(text, sources).parts;
+      [compiled, forFirstRun] = [new WeakRef(current), undefined];
       return runRule(current, new Reader(inputs, sources, allowed.steps), allowed);
     },
   };
