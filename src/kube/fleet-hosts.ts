@@ -6,6 +6,7 @@ import {
   REPORTS_PATH,
   type HostReport,
   type ReportProblem,
+  type ReportSpec,
 } from '../report/format.js';
 import { ApiError } from './api-error.js';
 import { eachNode, type FleetNode, type NodeSelection } from './fleet-nodes.js';
@@ -13,12 +14,14 @@ import type { Fleet } from './fleet.js';
 
 const MAX_ASKED_BY_NAME = 20;
 
-export type NoReport = ReportProblem | 'none' | 'off' | 'stale' | 'no-crd' | 'no-right';
+export type NoReport =
+  ReportProblem | 'none' | 'off' | 'stale' | 'other-kernel' | 'no-crd' | 'no-right';
 
 export const WHY_NO_REPORT: Record<NoReport, string> = {
   none: 'it has no report',
   off: 'its agent no longer keeps its report',
   stale: 'its agent is not allowed to update its report',
+  'other-kernel': 'its report is out of date: its kubelet names another kernel',
   'no-crd': 'the HostReport CRD is not installed',
   'no-right': 'you may not list hostreports.hostcaps.dev',
   damaged: 'its report is damaged',
@@ -47,7 +50,10 @@ export async function* eachHost(
       .catch(whyUnlisted);
     if (typeof found === 'string') yield Object.assign(node, { whyNoReport: found });
     else {
-      const problem = markAgainst(node) ?? problemOfReport(found, raw.metadata?.uid ?? '');
+      const problem =
+        markAgainst(node) ??
+        problemOfReport(found, raw.metadata?.uid ?? '') ??
+        (hasOtherKernel(node, found) ? 'other-kernel' : undefined);
       yield Object.assign(node, problem ? { whyNoReport: problem } : { report: found });
     }
   }
@@ -76,7 +82,9 @@ class ReportCursor {
 
 /** What the agent has noted on its Node against the report. */
 function markAgainst({ raw }: FleetNode): NoReport | undefined {
-  const status = raw.metadata?.annotations?.[STATUS_ANNOTATION] ?? '';
+  const status = raw.metadata?.annotations?.[STATUS_ANNOTATION];
+  // An agent writes its status before any report, so the report has outlived a prune.
+  if (status === undefined) return 'off';
   // Few Nodes are worth a parse.
   if (!/"(off|stale)"/.test(status)) return undefined;
   try {
@@ -85,6 +93,13 @@ function markAgainst({ raw }: FleetNode): NoReport | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The host has then booted with no agent to report it. A list of metadata alone cannot show that. */
+function hasOtherKernel({ raw }: FleetNode, report: HostReport): boolean {
+  const running = raw.status?.nodeInfo?.kernelVersion;
+  const { kernel } = Object(report.spec.summary) as ReportSpec['summary'];
+  return Boolean(running && kernel) && kernel !== running;
 }
 
 function whyUnlisted(error: unknown): NoReport {

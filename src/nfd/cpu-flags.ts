@@ -39,7 +39,9 @@ export function nfdCpuFlags(cpu: CpuFacts): string[] {
   if (instructionSetOf(cpu) === 'riscv') return [];
   if (!isX86(cpu)) return cpu.flags.map((flag) => flag.toUpperCase());
   const names = cpu.flags.flatMap((flag) => namesOfX86Flag(flag, cpu.vendor));
-  const levels = Array.from({ length: cpu.x86Level ?? 0 }, (_, index) => `X86_64_V${index + 1}`);
+  const levels = [1, 2, 3, 4]
+    .filter((level) => level <= (cpu.x86Level ?? 0))
+    .map((level) => `X86_64_V${level}`);
   const all = [...names, ...flagsOfModel(cpu), ...levels];
   return [...new Set(all.filter((name) => typeof name === 'string'))];
 }

@@ -102,11 +102,13 @@ export const ASPECTS: readonly Aspect[] = [
     'hardware',
     'storage.disks',
     (facts: StorageFacts) =>
-      counted(
-        ownDisks(facts).map(({ model, sizeBytes }) =>
-          `${model ?? ''} (${Math.round(sizeBytes / 1e9)} GB)`.trim(),
-        ),
-      ),
+      ownDisks(facts).some(({ model }) => model === null)
+        ? null
+        : counted(
+            ownDisks(facts).map(({ model, sizeBytes }) =>
+              `${model ?? ''} (${Math.round(sizeBytes / 1e9)} GB)`.trim(),
+            ),
+          ),
     { unit: ['disk', 'disks'] },
   ),
   {

@@ -8,6 +8,8 @@ export type Layout = 'rows' | 'columns';
 
 const [ABSENT, UNKNOWN] = ['-', '?'];
 const NEEDS_NO_QUOTES = /^[!#-~]+$/;
+/** A few bytes can unpack to a list of any length. No probe gives one this long. */
+const MAX_ITEMS = 20_000;
 const TEXT: FactDoc = ['string', ''];
 
 /** The text of a list or a map. */
@@ -24,16 +26,21 @@ export function toText(value: object, [type, , fields]: FactDoc, layout: Layout)
   return lines(layout === 'rows' ? transposed(columns) : columns);
 }
 
-/** Throws if the text is not of the fact's type. A column that a table lacks is unknown. */
+/** Throws if the text is too long, or not of the fact's type. A column that a table lacks is unknown. */
 export function fromText(text: string, [type, , fields]: FactDoc, layout: Layout): object {
-  const grid = text === '' ? [] : text.split('\n').map(wordsOf);
+  const grid = text === '' ? [] : bounded(text.split('\n')).map((line) => bounded(wordsOf(line)));
   if (type === 'map')
     return Object.fromEntries(
       grid.map(([key = '', value = UNKNOWN]) => [unquoted(key), fromWord(value, TEXT)]),
     ) as object;
-  if (!fields) return grid.flat().map(unquoted);
+  if (!fields) return bounded(grid.flat()).map(unquoted);
   if (grid.some((line) => line.length !== grid[0]?.length)) throw new Error('a table is ragged');
   return itemsOf(layout === 'rows' ? transposed(grid) : grid, fields);
+}
+
+function bounded(parts: string[]): string[] {
+  if (parts.length > MAX_ITEMS) throw new Error(`a list has more than ${MAX_ITEMS} items`);
+  return parts;
 }
 
 function itemsOf(columns: string[][], fields: FactDocs): Fields[] {

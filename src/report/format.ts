@@ -55,7 +55,8 @@ export function problemOfReport(report: HostReport, nodeUid: string): ReportProb
   if (formatVersion > FORMAT_VERSION) return 'newer';
   if (![sources, facts].every((part) => typeof part === 'object' && part !== null))
     return 'damaged';
-  if (Object.keys(sources ?? {}).length === 0) return 'damaged';
+  const states = Object.values(sources ?? {});
+  if (states.length === 0 || states.some((line) => typeof line !== 'string')) return 'damaged';
   const isOwned = report.metadata.ownerReferences?.some(({ uid }) => uid === nodeUid);
   return isOwned ? undefined : 'other-node';
 }
@@ -103,7 +104,7 @@ class LazyReading implements Reading {
 function readingOf(probe: Probe, spec: ReportSpec): Reading {
   const [line, stored] = [spec.sources[probe.name], spec.facts[probe.name]];
   if (line === OFF_BY_FLAG) return DISABLED;
-  const [, state, error] = /^(\w+)(?:: (.*))?$/s.exec(typeof line === 'string' ? line : '') ?? [];
+  const [, state, error] = /^(\w+)(?:: (.*))?$/s.exec(line ?? '') ?? [];
   // Another config may turn it on.
   if (state === 'disabled') return unknown('it was off when the report was written');
   try {

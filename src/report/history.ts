@@ -5,6 +5,8 @@ import { aspectOf, type Scalar } from './aspects.js';
 import { categoryOf, isMajor, nameOf, type Difference } from './differences.js';
 
 const MAX_HISTORY_BYTES = 3000;
+/** More than fit in those bytes, so no agent writes so many. */
+const MAX_CHANGES_READ = 100;
 const MAX_TEXT_LENGTH = 120;
 
 export interface HostChange extends Difference {
@@ -74,10 +76,11 @@ export function lossesIn(history: readonly HostChange[], since: number): HostCha
   });
 }
 
-/** Leaves out whatever is not a change. */
+/** Leaves out whatever is not a change, and the oldest if there are too many. */
 export function readHistory(stored: unknown): HostChange[] {
   const isScalar = (value: unknown) => ['string', 'number', 'boolean'].includes(typeof value);
-  return (Array.isArray(stored) ? stored : []).filter((change): change is HostChange => {
+  const newest = Array.isArray(stored) ? stored.slice(-MAX_CHANGES_READ) : [];
+  return newest.filter((change): change is HostChange => {
     const { time, fact, item = '', from, to } = Object(change) as Record<string, unknown>;
     return (
       [time, fact, item].every((text) => typeof text === 'string') && [from, to].every(isScalar)

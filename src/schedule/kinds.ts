@@ -5,6 +5,8 @@ export interface WorkloadKind {
   kind: string;
   /** Empty for the core group. Each is at version v1. */
   group: string;
+  /** The path of the group's version, which a namespace or the resource follows. */
+  apiPath: string;
   resource: string;
   shortName?: string;
   specAt: readonly string[];
@@ -15,6 +17,7 @@ export const IN_TEMPLATE = ['spec', 'template', 'spec'];
 const kindOf = (kind: string, group: string, shortName?: string, specAt = IN_TEMPLATE) => ({
   kind,
   group,
+  apiPath: group ? `/apis/${group}/v1` : '/api/v1',
   resource: `${kind.toLowerCase()}s`,
   shortName,
   specAt,

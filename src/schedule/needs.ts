@@ -1,5 +1,6 @@
 // What a pod needs of a Node. It is worked out once, and then held against each Node.
 import type { V1PodSpec, V1RuntimeClass, V1Toleration } from '@kubernetes/client-node';
+import { entryId } from '../model/entries.js';
 import { admitted, conflictWith } from './admission.js';
 import { ofName, ofSelector, ofTerm, type Requirement } from './requirements.js';
 import { extendedRequestsOf, type Amounts } from './resources.js';
@@ -49,6 +50,14 @@ export function needsOf(given: V1PodSpec, origin: PodOrigin = {}): Needs {
     handler: runtimeClass?.handler,
     resources: extendedRequestsOf(spec),
   };
+}
+
+/** The ids of the labels and resources that it names. */
+export function idsIn({ required, alternatives, resources }: Needs): string[] {
+  return [
+    ...[...required, ...alternatives.flat()].flatMap(({ key }) => key ?? []),
+    ...[...resources.keys()].map((name) => entryId('resource', name)),
+  ];
 }
 
 function obstacleOf(spec: V1PodSpec, { runtimeClass, isAdmitted }: PodOrigin) {

@@ -72,6 +72,7 @@ async function addNode(cluster, { pool, models }, index) {
         name,
         String(index).padStart(32, '0'),
         pool === 'gpu' ? { 'nvidia.com/gpu': '8' } : {},
+        facts.get('kernel').facts.version,
       ),
     )
   ).metadata;

@@ -22,7 +22,7 @@ const SINCE = '2026-01-01T00:00:00Z';
 const CAPACITY = { cpu: '64', memory: '527988292Ki', 'ephemeral-storage': '900Gi', pods: '110' };
 
 /** All that a kubelet reports. `id` is 32 hex digits. */
-export function kubeletStatus(name, id, resources) {
+export function kubeletStatus(name, id, resources, kernelVersion) {
   return {
     ...KUBELET_STATUS,
     capacity: { ...CAPACITY, ...resources },
@@ -40,7 +40,7 @@ export function kubeletStatus(name, id, resources) {
       machineID: id,
       systemUUID: id,
       bootID: id,
-      kernelVersion: '6.12.38+deb13-amd64',
+      kernelVersion,
       osImage: 'Ubuntu 24.04 LTS',
       containerRuntimeVersion: 'containerd://2.1.4',
       kubeletVersion: 'v1.34.1',

@@ -131,6 +131,10 @@ test('the audit fails on a class with no selector, and passes with what generate
   );
   t.regex(failing.stdout, /wasm +runtime.hostcaps.dev\/spin: "true"/);
 
+  const named = await operate('runtimeclass', 'audit', '-l', 'pool=b', '-o', 'name');
+  t.like(named, { code: 1, stdout: `node/${lacks.node.name}\n` });
+  t.regex(named.stderr, new RegExp(`^Unknown: ${silent.node.name} `));
+
   const [runc, spin] = loadAll((await operate('runtimeclass', 'generate', '-l', 'pool=b')).stdout);
   t.like(runc, {
     metadata: { name: 'runc' },

@@ -60,6 +60,11 @@ test('a whole migration never drops an adopted label', async (t) => {
     /\(total\) +3 +1 +1\n[^]*os_release.ID +differs .* says ubuntu[^]*PSFD +not supplied[^]*DaemonSet +default\/needs-psfd/,
   );
 
+  const namesFrom = async (...words) =>
+    (await operate('nfd', ...words, ...select, '-o', 'name')).stdout;
+  t.is(await namesFrom('diff'), `node/${node.name}\n`);
+  t.is(await namesFrom('adopt', '--dry-run'), `node/${node.name}\n`);
+
   const version = await node.version();
   t.regex(
     (await operate('nfd', 'adopt', ...select)).stderr,
@@ -80,11 +85,13 @@ test('a whole migration never drops an adopted label', async (t) => {
   t.like(await operate('nfd', 'adopt', ...select), { code: 0, stderr: '' });
   t.is((await node.get()).metadata.annotations[TRACKING], 'cpu-cpuid.PSFD,system-os_release.ID');
   t.regex((await operate('nfd', 'adopt', ...select)).stdout, /0 labels adopted/);
+  t.is(await namesFrom('adopt'), '');
 
   // Helm's uninstall prunes.
   await writeAsNfd(node, {});
   await node.hasLabel(full('system-os_release.ID'), 'ubuntu');
   t.is((await operate('nfd', 'diff', ...select)).code, 0);
+  t.is(await namesFrom('diff'), '');
   await eventually(
     () => versions.at(-1).metadata.labels[full('system-os_release.ID')] === 'ubuntu',
   );

@@ -7,6 +7,7 @@ import { createHostTree } from '../helpers/host-tree.js';
 import { kubeletKubeconfig } from '../helpers/identities.js';
 import { createObject, featureObject, ruleObject } from '../helpers/object-cluster.js';
 import { changesOn, chartFleet, fileOf, planAsJson, runPlan } from '../helpers/plan-fleet.js';
+import { reportOf } from '../helpers/reports.js';
 import { TestNode } from '../helpers/test-node.js';
 import { createPod, createRuntimeClass, createWorkload } from '../helpers/workloads.js';
 
@@ -131,6 +132,79 @@ test('a workload loses a cordoned Node too, and one that it selects through a Ru
     workloads: [{ name: 'default/web', loses: [gpu.name] }],
     evictions: [],
   });
+});
+
+test('a volume loses a Node with its label, and so does a workload that must spread by it', async (t) => {
+  const { cluster, gpu, plan } = await setUp(t);
+  const nodeSelectorTerms = [{ matchExpressions: [{ key: TIER, operator: 'Exists' }] }];
+  await cluster.api.post('/api/v1/persistentvolumes', {
+    metadata: { name: 'scratch' },
+    spec: {
+      capacity: { storage: '1Gi' },
+      accessModes: ['ReadWriteOnce'],
+      local: { path: '/scratch' },
+      nodeAffinity: { required: { nodeSelectorTerms } },
+    },
+  });
+  t.teardown(async () => {
+    // No controller is running to take this off.
+    await cluster.api.merge('/api/v1/persistentvolumes/scratch', {
+      metadata: { finalizers: null },
+    });
+    await cluster.api.delete('/api/v1/persistentvolumes/scratch');
+  });
+  for (const [name, whenUnsatisfiable] of [
+    ['must', 'DoNotSchedule'],
+    ['may', 'ScheduleAnyway'],
+  ])
+    await createWorkload(t, cluster, 'deployments', name, {
+      topologySpreadConstraints: [{ maxSkew: 1, topologyKey: TIER, whenUnsatisfiable }],
+    });
+  const { code, workloads } = await plan([{ config: {} }]);
+  t.is(code, 1);
+  t.deepEqual(
+    workloads.map(({ kind, name, loses }) => [kind, name, loses]),
+    [
+      ['Deployment', 'default/must', [gpu.name]],
+      ['PersistentVolume', 'scratch', [gpu.name]],
+    ],
+  );
+});
+
+test('what another socket or mount would show is unknown', async (t) => {
+  const { plan } = await setUp(t);
+  for (const [setting, value] of Object.entries({
+    criSocket: '/run/other/cri.sock',
+    extraHostPaths: ['/opt'],
+  })) {
+    const { unknown, unchanged } = await plan([{ ...IN_FORCE, [setting]: value }]);
+    t.deepEqual(unchanged, []);
+    t.like(
+      unknown.find(({ source }) => source === 'runtime'),
+      { why: `the value ${setting} changes what it finds` },
+    );
+  }
+});
+
+test('a kernel option is unknown if the values mount /boot', async (t) => {
+  const config = { rules: [tierRule('kconfig.options["NO_HZ"] == "y"')] };
+  const { plan } = await setUp(t, { config });
+  const { unknown } = await plan([{ config, extraHostPaths: ['/boot'] }]);
+  t.regex(unknown.find(({ source }) => source === 'rule:tier').why, /extraHostPaths/);
+});
+
+test('a report is not used once the kubelet names another kernel', async (t) => {
+  const { cluster, gpu, plain, plan } = await setUp(t);
+  const { kernel } = (await reportOf(gpu).get()).spec.summary;
+  for (const [node, kernelVersion] of [
+    [gpu, kernel],
+    [plain, '7.0.0'],
+  ])
+    await cluster.api.merge(`${node.path}/status`, { status: { nodeInfo: { kernelVersion } } });
+  const { unknown, unchanged } = await plan([IN_FORCE]);
+  t.deepEqual(unchanged, [gpu.name]);
+  t.like(unknown, [{ nodes: [plain.name] }]);
+  t.regex(unknown[0].why, /another kernel/);
 });
 
 test('values files merge as in Helm, and each form of a config gives the same plan', async (t) => {

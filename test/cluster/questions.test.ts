@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { loadAll } from 'js-yaml';
+import { STATUS_ANNOTATION } from '../../src/model/keys.js';
 import { REPORTS_PATH } from '../../src/report/format.js';
 import { bigServer, gpuAddress, link, service } from '../helpers/big-server.js';
 import { applyRights } from '../helpers/chart-cluster.js';
@@ -9,7 +10,6 @@ import { clusterTests } from '../helpers/cluster-tests.js';
 import { PROJECT, temporaryFile } from '../helpers/paths.js';
 import { runProgram } from '../helpers/program.js';
 import { installReportCrd, reportOf } from '../helpers/reports.js';
-import { TestNode } from '../helpers/test-node.js';
 import { eventually } from '../helpers/wait.js';
 import { createWorkload } from '../helpers/workloads.js';
 
@@ -331,14 +331,23 @@ test('a paused Node, or a report with damaged parts, is not passed off as unchan
   t.regex(blind.stdout, /cannot be compared/);
 });
 
+test('a report is not used once its Node has no status of an agent', async (t) => {
+  const { ask, parts } = await fleetOf(t, {});
+  t.regex((await ask('query')).stdout, /1 of 1 node matches/);
+  await parts[0].node.patchMetadata({ annotations: { [STATUS_ANNOTATION]: null } });
+  t.regex((await ask('query')).stdout, /^Unknown: .*no longer keeps its report/);
+});
+
 test('each Node meets its own report across pages', async (t) => {
   const { ask, parts } = await fleetOf(t, {});
   const [{ cluster, node }] = parts;
   const [{ fleet }, model] = [await node.labels(), await reportOf(node).get()];
+  const { annotations } = (await node.get()).metadata;
   const copies = Array.from({ length: 600 }, (_, n) => `copy${['-', '.', ''][n % 3]}${n}`);
   const hasReport = (name) => !name.endsWith('7');
   const add = async (name) => {
-    const { uid } = (await new TestNode(cluster, name).create({ fleet })).metadata;
+    const metadata = { name, labels: { fleet }, annotations };
+    const { uid } = (await cluster.api.post('/api/v1/nodes', { metadata })).metadata;
     const ownerReferences = [{ apiVersion: 'v1', kind: 'Node', name, uid }];
     if (hasReport(name))
       await cluster.api.post(REPORTS_PATH, { ...model, metadata: { name, ownerReferences } });

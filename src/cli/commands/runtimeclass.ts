@@ -14,6 +14,7 @@ import { OwnedNode } from '../../plan/ownership.js';
 import type { Command } from '../inputs/command.js';
 import { noteAgentless, openFleet, selectionOf } from '../inputs/open-fleet.js';
 import { abridged, show, warn } from '../render/output.js';
+import { warnOfUnknown } from '../render/unknown.js';
 
 const OS = 'kubernetes.io/os';
 
@@ -69,25 +70,36 @@ export const audit: Command = async (options) => {
       .filter(([key, value]) => scheduling?.nodeSelector?.[key] !== value)
       .map(([key, value]) => [name, `${key}: "${value}"`]),
   );
-  await show(options, { runtimeClasses: audited }, () => [
-    table(
-      [
-        'NAME',
-        'HANDLER',
-        'NODES WITH IT',
-        'COULD LAND WITHOUT IT',
-        'ONLY BY TOLERATION',
-        'UNKNOWN',
-      ],
-      classes.map(({ name, handler, nodes }) => [
-        name,
-        handler,
-        ...Object.values(nodes).map(abridged),
-      ]),
-      (row) => (row[3] === '-' ? [] : ['red', undefined, undefined, 'red']),
-    ),
-    fixes.length > 0 && table(['FIX', 'SET IN scheduling.nodeSelector'], fixes),
-  ]);
+  const namesOf = (kind: 'without' | 'unknown') =>
+    [...new Set(classes.flatMap(({ nodes }) => nodes[kind]))].toSorted();
+  if (options.output === 'name')
+    warnOfUnknown(
+      namesOf('unknown').map((name) => ({ name, reason: 'nothing tells its handlers' })),
+    );
+  await show(
+    options,
+    { runtimeClasses: audited },
+    () => [
+      table(
+        [
+          'NAME',
+          'HANDLER',
+          'NODES WITH IT',
+          'COULD LAND WITHOUT IT',
+          'ONLY BY TOLERATION',
+          'UNKNOWN',
+        ],
+        classes.map(({ name, handler, nodes }) => [
+          name,
+          handler,
+          ...Object.values(nodes).map(abridged),
+        ]),
+        (row) => (row[3] === '-' ? [] : ['red', undefined, undefined, 'red']),
+      ),
+      fixes.length > 0 && table(['FIX', 'SET IN scheduling.nodeSelector'], fixes),
+    ],
+    { names: namesOf('without') },
+  );
   noteAgentless([...leftOut]);
   return unsafe.length > 0 ? 1 : 0;
 };

@@ -12,6 +12,7 @@ export const runtimeclass: Definition[] = [
     ...common,
     usage: 'audit',
     summary: 'find pods that could land on a node without their handler; exits 1 if any could',
+    formats: ['name'],
     examples: ['runtimeclass audit'],
     load: async () => (await import('../commands/runtimeclass.js')).audit,
   },

@@ -1,10 +1,10 @@
-import { CONNECTING, repeatable, type Definition } from './definition.js';
+import { repeatable, SELECTING, type Definition } from './definition.js';
 
 export const why: Definition = {
   usage: 'why [workload] [nodes...]',
   summary: 'say which Nodes could run a pod, and what each other one lacks; exits 1 if none could',
   reads: 'cluster',
-  shared: ['node-name', ...CONNECTING],
+  shared: SELECTING,
   formats: ['name'],
   selectsNodes: 'by flags',
   ignoresNodeVariable: true,

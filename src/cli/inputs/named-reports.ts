@@ -8,7 +8,7 @@ import { openFleet } from './open-fleet.js';
 export async function readReports(options: CommandOptions, names: readonly string[]) {
   const reports = new Map<string, HostReport>();
   const unknown: UnknownNode[] = [];
-  const hosts = eachHost(openFleet(options), { names }, { metadataOnly: true });
+  const hosts = eachHost(openFleet(options), { names });
   for await (const host of warningOfPaused(hosts)) {
     if (host.report) reports.set(host.name, host.report);
     else unknown.push({ name: host.name, reason: whyNoReport(host) });

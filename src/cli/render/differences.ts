@@ -13,7 +13,8 @@ export function linesOf<Each extends Difference>(
   describe: (difference: Each) => string,
 ): string[] {
   if (isWide()) return differences.map(describe);
-  const telling = differences.filter((each) => !differences.some((other) => repeats(each, other)));
+  const told = differences.filter(({ fact }) => fact === 'os.version' || fact === 'gpu.count');
+  const telling = differences.filter((each) => !told.some((other) => repeats(each, other)));
   return [...groupBy(telling, ({ fact }) => fact)].flatMap(([fact, group]) => {
     const more = group.length - MAX_ITEMS_OF_A_FACT;
     if (more < 2) return group.map(describe);
@@ -27,10 +28,7 @@ function repeats(echo: Difference, told: Difference): boolean {
   const stepOf = ({ from, to }: Difference) => Number(to) - Number(from);
   if (told.fact === 'os.version') return echo.fact === 'os.name';
   return (
-    told.fact === 'gpu.count' &&
-    echo.fact === 'pci.devices' &&
-    GPU_CLASS.test(echo.item ?? '') &&
-    stepOf(echo) === stepOf(told)
+    echo.fact === 'pci.devices' && GPU_CLASS.test(echo.item ?? '') && stepOf(echo) === stepOf(told)
   );
 }
 

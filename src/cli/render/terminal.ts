@@ -4,6 +4,8 @@ import { sleep } from '../../host/clock.js';
 import { printable } from '../../model/text.js';
 
 const STDOUT = 1;
+/** A longer cell juts out, or one Node's text would set the size of every row. */
+const MAX_COLUMN_WIDTH = 200;
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
@@ -49,7 +51,9 @@ export function table(
 ) {
   const lines = (layout.hasHeaders ? [header, ...rows] : rows).map((row) => row.map(printable));
   const widths = header.map((_, column) =>
-    lines.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0),
+    lines
+      .map((row) => row[column]?.length ?? 0)
+      .reduce((width, length) => (length > MAX_COLUMN_WIDTH ? width : Math.max(width, length)), 0),
   );
   return lines
     .map((row, index) => {
@@ -57,7 +61,8 @@ export function table(
         index === 0 && layout.hasHeaders ? header.map(() => 'bold' as const) : styles(row);
       const cells = row.map(
         (cell, column) =>
-          styled(style[column], cell) + ' '.repeat((widths[column] ?? 0) - cell.length),
+          styled(style[column], cell) +
+          ' '.repeat(Math.max((widths[column] ?? 0) - cell.length, 0)),
       );
       return `${cells.join('   ').trimEnd()}\n`;
     })

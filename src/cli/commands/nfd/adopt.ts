@@ -46,13 +46,19 @@ export const adopt: Command = async (options) => {
       left: [...different.map(({ key }) => key), ...notSupplied],
     }))
     .toSorted((a, b) => compareText(a.name, b.name));
-  await show(options, { dryRun, nodes }, () => [
-    table(
-      ['NODE', 'ADOPTED', 'LEFT TO NFD'],
-      nodes.map(({ name, adopted, left }) => [name, String(adopted.length), abridged(left)]),
-    ),
-    `${countedByKind(nodes.flatMap(({ adopted }) => adopted))} ${dryRun ? 'would be adopted' : 'adopted'}.\n`,
-  ]);
+  const names = nodes.filter(({ adopted }) => adopted.length > 0).map(({ name }) => name);
+  await show(
+    options,
+    { dryRun, nodes },
+    () => [
+      table(
+        ['NODE', 'ADOPTED', 'LEFT TO NFD'],
+        nodes.map(({ name, adopted, left }) => [name, String(adopted.length), abridged(left)]),
+      ),
+      `${countedByKind(nodes.flatMap(({ adopted }) => adopted))} ${dryRun ? 'would be adopted' : 'adopted'}.\n`,
+    ],
+    { names },
+  );
   warnOfNodes(results);
   const code = reportFailures(failures);
   warnOfUnfollowed(await findUnfollowed(fleet, withAgents));

@@ -38,28 +38,33 @@ export const diff: Command = async (options) => {
   const paused = withAgents
     .filter(({ isPaused }) => isPaused)
     .map(({ comparison }) => comparison.name);
-  await show(options, { totals, nodes, dependents, unfollowed, paused }, () => [
-    table(
-      ['NODE', 'MATCHED', 'DIFFERENT', 'NOT SUPPLIED'],
-      [
-        ...nodes.map((node) => [node.name, ...OUTCOMES.map((kind) => String(node[kind].length))]),
-        ['(total)', ...Object.values(totals).map(String)],
-      ],
-    ),
-    gaps.length > 0 &&
+  await show(
+    options,
+    { totals, nodes, dependents, unfollowed, paused },
+    () => [
       table(
-        ['KEY', 'GAP', 'NODES', 'DETAIL'],
-        [...groupBy(gaps, ({ key, kind }) => `${key} ${kind}`).values()].map((group) => [
-          group[0].key,
-          group[0].kind,
-          abridged(group.map(({ node }) => node)),
-          group[0].detail,
-        ]),
+        ['NODE', 'MATCHED', 'DIFFERENT', 'NOT SUPPLIED'],
+        [
+          ...nodes.map((node) => [node.name, ...OUTCOMES.map((kind) => String(node[kind].length))]),
+          ['(total)', ...Object.values(totals).map(String)],
+        ],
       ),
-    dependentsTable(dependents),
-    notAdopted.length > 0 &&
-      `NFD still lists what matches on ${abridged(notAdopted)}, so its prune would remove that too. Run hostcaps nfd adopt first, and again if NFD's master has run since.\n`,
-  ]);
+      gaps.length > 0 &&
+        table(
+          ['KEY', 'GAP', 'NODES', 'DETAIL'],
+          [...groupBy(gaps, ({ key, kind }) => `${key} ${kind}`).values()].map((group) => [
+            group[0].key,
+            group[0].kind,
+            abridged(group.map(({ node }) => node)),
+            group[0].detail,
+          ]),
+        ),
+      dependentsTable(dependents),
+      notAdopted.length > 0 &&
+        `NFD still lists what matches on ${abridged(notAdopted)}, so its prune would remove that too. Run hostcaps nfd adopt first, and again if NFD's master has run since.\n`,
+    ],
+    { names: byNode.map(([name]) => name) },
+  );
   warnOfNodes(surveys);
   warnOfUnfollowed(unfollowed);
   return gaps.length > 0 || unfollowed.length > 0 || paused.length > 0 ? 1 : 0;

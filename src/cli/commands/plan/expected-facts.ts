@@ -57,6 +57,6 @@ export class ExpectedFacts {
   }
 
   #stateOf(name: string): string | undefined {
-    return String(this.#report?.spec.sources[name]).split(':', 1)[0];
+    return this.#report?.spec.sources[name]?.split(':', 1)[0];
   }
 }

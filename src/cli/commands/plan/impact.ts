@@ -80,8 +80,8 @@ class Search {
     for (const isOwner of [true, false]) {
       const lists = kinds
         .filter(({ kind }) => OWNERS_FIRST.includes(kind) === isOwner)
-        .map(({ kind, group, resource, specAt }) =>
-          this.#each(kind, `${group ? `/apis/${group}` : '/api'}/v1/${resource}`, (item: object) =>
+        .map(({ kind, apiPath, resource, specAt }) =>
+          this.#each(kind, `${apiPath}/${resource}`, (item: object) =>
             this.#controller(kind, item, valueAt(item, specAt) as V1PodSpec | undefined),
           ),
         );

@@ -25,6 +25,15 @@ type Preview = NonNullable<Scenario['preview']>;
 const NOTHING: Prediction = { changes: [], skipped: [], doubts: [] };
 
 export function outcomeOn(host: FleetHost, scenario: Scenario): Outcome {
+  try {
+    return outcomeByReport(host, scenario);
+  } catch {
+    // A report can lack what a probe always gives. An error with another cause is thrown again.
+    return outcomeByReport({ ...host, report: undefined, whyNoReport: 'damaged' }, scenario);
+  }
+}
+
+function outcomeByReport(host: FleetHost, scenario: Scenario): Outcome {
   const { config, isConfigNew, objects, preview } = scenario;
   const node = new OwnedNode(host.view);
   const { states } = node.status;

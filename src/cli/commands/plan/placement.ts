@@ -1,10 +1,10 @@
 // Where a pod could run, now and after the plan.
 import type { V1Node, V1Taint } from '@kubernetes/client-node';
-import { entryId, isInSpec, splitId, type Change } from '../../../model/entries.js';
+import { isInSpec, splitId, type Change } from '../../../model/entries.js';
 import { formatTaint, taintKey, toTaint } from '../../../model/taints.js';
 import { afterChanges, candidateOf, type Candidate } from '../../../schedule/candidate.js';
 import { canRun, lacksOf } from '../../../schedule/lacks.js';
-import type { Needs } from '../../../schedule/needs.js';
+import { idsIn, type Needs } from '../../../schedule/needs.js';
 import { tolerates } from '../../../schedule/tolerations.js';
 import { describeLack } from '../../../schedule/wording.js';
 import type { Outcome } from './outcome.js';
@@ -124,11 +124,4 @@ function bearsOnPods({ id }: Edit): boolean {
     kind === 'resource' ||
     (kind === 'taint' && !key.endsWith(':PreferNoSchedule'))
   );
-}
-
-function idsIn({ required, alternatives, resources }: Needs): string[] {
-  return [
-    ...[...required, ...alternatives.flat()].flatMap(({ key }) => key ?? []),
-    ...[...resources.keys()].map((name) => entryId('resource', name)),
-  ];
 }

@@ -3,6 +3,8 @@ import type { V1DaemonSet } from '@kubernetes/client-node';
 import type { HelmValues } from './helm-values.js';
 
 const ALWAYS_MOUNTED = ['/proc', '/sys', '/etc', '/usr'];
+/** The probes that look beyond those, as in /opt, /boot or /lib. */
+const READ_OTHER_MOUNTS = ['runtime', 'paths', 'kconfig', 'modules'];
 
 export interface PodSettings {
   /** Undefined if the values leave it to the chart. */
@@ -35,7 +37,7 @@ export function settingsOfDaemonSet({ spec }: V1DaemonSet): PodSettings {
 export function outdatedProbes(now: PodSettings, next: PodSettings): Map<string, string> {
   const outdated = new Map<string, string>();
   if (now.hostPaths.join() !== next.hostPaths.join())
-    for (const probe of ['runtime', 'paths']) outdated.set(probe, 'extraHostPaths');
+    for (const probe of READ_OTHER_MOUNTS) outdated.set(probe, 'extraHostPaths');
   if (now.criSocket !== next.criSocket) outdated.set('runtime', 'criSocket');
   if ((now.cloud ?? 'auto') !== (next.cloud ?? 'auto')) outdated.set('cloud', 'cloud');
   return outdated;

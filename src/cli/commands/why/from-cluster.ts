@@ -17,10 +17,10 @@ export interface Holding {
 
 export async function readSubject(
   fleet: Fleet,
-  { kind: { kind, group, resource, specAt }, name }: Reference,
+  { kind: { kind, apiPath, resource, specAt }, name }: Reference,
   namespace: string,
 ): Promise<Subject> {
-  const path = `${group ? `/apis/${group}` : '/api'}/v1/namespaces/${namespace}/${resource}/${name}`;
+  const path = `${apiPath}/namespaces/${namespace}/${resource}/${name}`;
   const object = await orMissing(fleet.connection.request<{ metadata: V1ObjectMeta }>({ path }));
   if (!object) throw new Error(`there is no ${kind} ${name} in the namespace ${namespace}`);
   const spec = valueAt(object, specAt) as V1PodSpec;

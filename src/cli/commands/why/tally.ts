@@ -2,7 +2,7 @@
 import { compareText, groupBy } from '../../../model/collections.js';
 import { entryId } from '../../../model/entries.js';
 import { lacksOf, type Lack } from '../../../schedule/lacks.js';
-import type { Needs } from '../../../schedule/needs.js';
+import { idsIn, type Needs } from '../../../schedule/needs.js';
 import type { Amounts } from '../../../schedule/resources.js';
 import type { Holding } from './from-cluster.js';
 import type { InspectedNode } from './inspected-node.js';
@@ -38,9 +38,7 @@ export class Tally {
   constructor(subject: Subject, needs: Needs) {
     this.subject = subject;
     this.needs = needs;
-    const keys = [...needs.required, ...needs.alternatives.flat()].flatMap(({ key }) => key ?? []);
-    const resources = [...needs.resources.keys()].map((name) => entryId('resource', name));
-    this.ids = [...new Set([...keys, ...resources])];
+    this.ids = [...new Set(idsIn(needs))];
   }
 
   add(node: InspectedNode, holdings: readonly Holding[]): void {
@@ -97,7 +95,9 @@ export class Tally {
   /** The keys that it needs and that no Node has. */
   unheardOf(): string[] {
     const lacked = [...this.#groups.values()].flatMap(({ lacks }) =>
-      lacks.flatMap(({ kind, key }) => (kind === 'resource' ? `resource:${key}` : (key ?? []))),
+      lacks.flatMap(({ kind, key }) =>
+        key && kind === 'resource' ? entryId(kind, key) : (key ?? []),
+      ),
     );
     return this.ids.filter((id) => !this.#seen.has(id) && lacked.includes(id));
   }
