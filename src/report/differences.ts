@@ -67,7 +67,7 @@ export function differences(from: Traits, to: Traits): Difference[] {
   return ASPECTS.flatMap(({ fact }) => differencesIn(fact, from.get(fact), to.get(fact)));
 }
 
-export function differencesIn(fact: string, from?: Trait, to?: Trait): Difference[] {
+function differencesIn(fact: string, from?: Trait, to?: Trait): Difference[] {
   if (from === to || from === undefined || to === undefined) return [];
   if (typeof from !== 'object' && typeof to !== 'object') return [{ fact, from, to }];
   if (typeof from !== 'object' || typeof to !== 'object') return [];

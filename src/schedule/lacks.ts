@@ -16,7 +16,7 @@ export type Lack =
   | { kind: 'resource'; name: string; wanted: bigint; allocatable: bigint; used: bigint };
 
 /** The scheduler acts as if a cordoned Node had this, even before a controller has added it. */
-export const CORDON: V1Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+const CORDON: V1Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
 
 /** A handler that is not known counts as no lack, since nothing keeps the pod away. */
 export function lacksOf(needs: Needs, node: Candidate): Lack[] {

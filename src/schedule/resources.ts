@@ -8,7 +8,7 @@ export type Amounts = ReadonlyMap<string, bigint>;
 const BILLION = 10n ** 9n;
 
 /** Those under kubernetes.io, where NFD puts its own, are counted in the same way. */
-export function isExtended(name: string): boolean {
+function isExtended(name: string): boolean {
   return name.includes('/');
 }
 
