@@ -3,7 +3,7 @@ import { createHostTree } from '../helpers/host-tree.js';
 import { freePorts } from '../helpers/servers.js';
 import { sleep } from '../helpers/wait.js';
 import { timed, timeToExit } from './measure.js';
-import { isLabelled, KEY, KUBELET_STATUS, prepareNode, watched } from './nodes.js';
+import { allowReports, isLabelled, KEY, KUBELET_STATUS, prepareNode, watched } from './nodes.js';
 import { manyLabels } from './print.js';
 
 export async function benchAgent(scope, results, cluster) {
@@ -26,8 +26,9 @@ export async function benchAgent(scope, results, cluster) {
   };
 
   await results.time('Start to labels on the Node', { limit: 5 }, () => startAndStop());
+  await allowReports(cluster);
   await results.time('Start to labels, as the chart starts it', {}, async () =>
-    startAndStop({}, ['--listen', `127.0.0.1:${(await freePorts(1))[0]}`]),
+    startAndStop({ report: true }, ['--listen', `127.0.0.1:${(await freePorts(1))[0]}`]),
   );
   await results.time('Start to labels, 500 labels in the config', {}, () =>
     startAndStop({ labels: manyLabels(500) }),

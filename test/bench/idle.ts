@@ -2,15 +2,16 @@ import { footprintOf } from '../helpers/footprint.js';
 import { startProcess } from '../helpers/processes.js';
 import { freePorts } from '../helpers/servers.js';
 import { sleep } from '../helpers/wait.js';
-import { prepareNode, watched } from './nodes.js';
+import { allowReports, prepareNode, watched } from './nodes.js';
 
 const SETTLE_MINUTES = 2;
 const MINUTES = 3;
 
-/** The unit starts the agent with no flags. The chart adds a config, health checks and scrapes. */
+/** The unit starts the agent with no flags. The chart adds a report, health checks and scrapes. */
 export async function benchIdle(scope, results, cluster) {
+  await allowReports(cluster);
   const address = `127.0.0.1:${(await freePorts(1))[0]}`;
-  const asChart = { config: {}, args: ['--listen', address] };
+  const asChart = { config: { report: true }, args: ['--listen', address] };
   const ways = [
     { name: 'unit', limits: { cpu: 9, memory: 14 }, ...(await prepareNode(scope, cluster)) },
     { name: 'chart', limits: {}, ...(await prepareNode(scope, cluster, asChart)) },

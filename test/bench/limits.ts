@@ -14,7 +14,7 @@ import {
 import { PROJECT } from '../helpers/paths.js';
 import { eventually } from '../helpers/wait.js';
 import { generatedHost } from './large-hosts.js';
-import { KEY, prepareNode } from './nodes.js';
+import { allowReports, KEY, prepareNode } from './nodes.js';
 
 const values = fs.readFileSync(path.join(PROJECT, 'daemonset/chart/values.yaml'), 'utf8');
 const LIMIT_MIB = Number(/limits:\s+memory: (\d+)Mi/.exec(values)[1]);
@@ -62,13 +62,14 @@ function cappedGroup(scope) {
 
 export async function benchLimits(scope, results, cluster) {
   if (process.getuid() !== 0) return console.log('The part "limits" needs root, to make a cgroup.');
+  await allowReports(cluster);
   for (const [name, make] of Object.entries(CASES)) {
     const { files = {}, host = createHostTree(scope), rules = [], ...config } = make(scope);
     host.write(files);
     const { group, peakMib } = cappedGroup(scope);
     const { node, start } = await prepareNode(scope, cluster, {
       host,
-      config: { ...config, rules: [...rules, LAST_RULE], interval: '1s' },
+      config: { ...config, rules: [...rules, LAST_RULE], interval: '1s', report: true },
       wrapper: afterScript('--', 'echo $$ > "$1/cgroup.procs"', group),
     });
     const agent = start();

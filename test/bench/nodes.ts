@@ -1,6 +1,12 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { loadAll } from 'js-yaml';
+import { applyRights } from '../helpers/chart-cluster.js';
 import { kubeletKubeconfig } from '../helpers/identities.js';
+import { PROJECT } from '../helpers/paths.js';
 import { startProcess } from '../helpers/processes.js';
 import { programCommand } from '../helpers/program.js';
+import { installReportCrd } from '../helpers/reports.js';
 import { TestNode } from '../helpers/test-node.js';
 import { eventually } from '../helpers/wait.js';
 
@@ -71,4 +77,13 @@ export function watched(node) {
 export function heartbeat(node, beat) {
   const lastHeartbeatTime = new Date(beat * 1000).toISOString();
   return node.patchStatus({ conditions: [{ type: 'Ready', status: 'True', lastHeartbeatTime }] });
+}
+
+/** The chart turns reports on. These agents have kubelets' credentials, which need the rights for that. */
+export async function allowReports(cluster) {
+  await installReportCrd(cluster);
+  await applyRights(
+    cluster,
+    loadAll(fs.readFileSync(path.join(PROJECT, 'systemd/reports.yaml'), 'utf8')),
+  );
 }
