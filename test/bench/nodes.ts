@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { loadAll } from 'js-yaml';
-import { applyRights } from '../helpers/chart-cluster.js';
 import { kubeletKubeconfig } from '../helpers/identities.js';
 import { PROJECT } from '../helpers/paths.js';
 import { startProcess } from '../helpers/processes.js';
 import { programCommand } from '../helpers/program.js';
 import { installReportCrd } from '../helpers/reports.js';
+import { applyRights } from '../helpers/rights.js';
 import { TestNode } from '../helpers/test-node.js';
 import { eventually } from '../helpers/wait.js';
 

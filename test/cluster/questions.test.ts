@@ -5,11 +5,11 @@ import { loadAll } from 'js-yaml';
 import { STATUS_ANNOTATION } from '../../src/model/keys.js';
 import { REPORTS_PATH } from '../../src/report/format.js';
 import { bigServer, gpuAddress, link, service } from '../helpers/big-server.js';
-import { applyRights } from '../helpers/chart-cluster.js';
 import { clusterTests } from '../helpers/cluster-tests.js';
 import { PROJECT, temporaryFile } from '../helpers/paths.js';
 import { runProgram } from '../helpers/program.js';
 import { installReportCrd, reportOf } from '../helpers/reports.js';
+import { applyRights } from '../helpers/rights.js';
 import { eventually } from '../helpers/wait.js';
 import { createWorkload } from '../helpers/workloads.js';
 

@@ -3,12 +3,12 @@ import path from 'node:path';
 import { loadAll } from 'js-yaml';
 import { factsOfReport, REPORTS_PATH } from '../../src/report/format.js';
 import { bigServer, gpuAddress, link, service } from '../helpers/big-server.js';
-import { applyRights } from '../helpers/chart-cluster.js';
 import { clusterTests, logs, QUICK } from '../helpers/cluster-tests.js';
 import { blockDevice, virtualInterface } from '../helpers/hardware.js';
 import { AGENT_RULES, serviceAccountKubeconfig } from '../helpers/identities.js';
 import { PROJECT, temporaryFile } from '../helpers/paths.js';
 import { installReportCrd, reportOf } from '../helpers/reports.js';
+import { applyRights } from '../helpers/rights.js';
 import { eventually, sleep } from '../helpers/wait.js';
 
 const { test, setUp: setUpNode } = clusterTests();

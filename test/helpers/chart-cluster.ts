@@ -6,23 +6,10 @@ import { CHART, helmOn, renderChart } from './chart.js';
 import { CLUSTER } from './cluster-tests.js';
 import { startControlPlane } from './control-plane.js';
 import { testIf } from './requires.js';
+import { applyRights, RBAC, SYSTEM } from './rights.js';
 import { Scope } from './scope.js';
 import { TestNode } from './test-node.js';
 import { eventually } from './wait.js';
-
-const SYSTEM = '/api/v1/namespaces/kube-system';
-const RBAC = '/apis/rbac.authorization.k8s.io/v1';
-const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
-const COLLECTIONS = {
-  ServiceAccount: `${SYSTEM}/serviceaccounts`,
-  Secret: `${SYSTEM}/secrets`,
-  ClusterRole: `${RBAC}/clusterroles`,
-  ClusterRoleBinding: `${RBAC}/clusterrolebindings`,
-  Role: `${RBAC}/namespaces/default/roles`,
-  RoleBinding: `${RBAC}/namespaces/default/rolebindings`,
-  ValidatingAdmissionPolicy: `${ADMISSION}/validatingadmissionpolicies`,
-  ValidatingAdmissionPolicyBinding: `${ADMISSION}/validatingadmissionpolicybindings`,
-};
 
 let count = 0;
 
@@ -53,15 +40,6 @@ async function placePod(t, cluster) {
       }),
     kubeconfig: cluster.kubeconfig(name, { token: status.token }),
   };
-}
-
-/** Applies the accounts, roles and policies among a manifest's objects. */
-export async function applyRights({ api }, objects: any[]) {
-  for (const object of objects.filter((each) => each?.kind in COLLECTIONS))
-    await api.apply(
-      `${COLLECTIONS[object.kind]}/${object.metadata.name}?fieldManager=helm`,
-      object,
-    );
 }
 
 /** Installs the chart's rights and policies, and waits until they are in force. */

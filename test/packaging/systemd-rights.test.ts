@@ -3,13 +3,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { loadAll } from 'js-yaml';
 import { createApiClient } from '../helpers/api-client.js';
-import { applyRights, chartTests, denied } from '../helpers/chart-cluster.js';
+import { chartTests, denied } from '../helpers/chart-cluster.js';
 import { installNfdCrds } from '../helpers/chart-crds.js';
 import { createHostTree } from '../helpers/host-tree.js';
 import { kubeletKubeconfig } from '../helpers/identities.js';
 import { createObject, ruleObject } from '../helpers/object-cluster.js';
 import { PROJECT } from '../helpers/paths.js';
 import { runProgram } from '../helpers/program.js';
+import { applyRights } from '../helpers/rights.js';
 import { TestNode } from '../helpers/test-node.js';
 import { eventually } from '../helpers/wait.js';
 
