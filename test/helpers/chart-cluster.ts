@@ -6,7 +6,7 @@ import { CHART, helmOn, renderChart } from './chart.js';
 import { CLUSTER } from './cluster-tests.js';
 import { startControlPlane } from './control-plane.js';
 import { testIf } from './requires.js';
-import { applyRights, RBAC, SYSTEM } from './rights.js';
+import { applyRights, SYSTEM } from './rights.js';
 import { Scope } from './scope.js';
 import { TestNode } from './test-node.js';
 import { eventually } from './wait.js';

@@ -1,5 +1,5 @@
 export const SYSTEM = '/api/v1/namespaces/kube-system';
-export const RBAC = '/apis/rbac.authorization.k8s.io/v1';
+const RBAC = '/apis/rbac.authorization.k8s.io/v1';
 const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
 const COLLECTIONS = {
   ServiceAccount: `${SYSTEM}/serviceaccounts`,
