@@ -635,7 +635,7 @@ spec:
             timeoutSeconds: 5
           resources:
             limits:
-              memory: 128Mi
+              memory: 192Mi
             requests:
               cpu: 5m
               memory: 48Mi

@@ -61,13 +61,13 @@ alerts:
   enabled: false
   labels: {}
 
-# The pod's working set is about 26 MiB. Rules add about 13 MiB.
+# The pod's working set is about 30 MiB, and rules add about 13 MiB. The limit leaves room for the largest inputs.
 resources:
   requests:
     cpu: 5m
     memory: 48Mi
   limits:
-    memory: 128Mi
+    memory: 192Mi
 
 priorityClassName: system-node-critical
 # Outside kube-system, makes the quota that GKE requires for a system priority class.

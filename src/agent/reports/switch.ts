@@ -30,7 +30,8 @@ export class ReportSwitch {
   async follow({ node, plan }: Outcome): Promise<void> {
     const { scheduler, log } = this.#parts;
     const { config } = scheduler;
-    if (plan.isPaused || config.isEmpty) return this.hold();
+    // Rules that still have to run come first, and need the memory.
+    if (plan.isPaused || config.isEmpty || !plan.isComplete) return this.hold();
     scheduler.readForReport(config.report);
     if (!config.report) {
       if (this.#mayExist) this.#removal = this.#remove(this.#keeper);
