@@ -12,8 +12,8 @@ interval: 1m
 labels: { example.com/a: b }
 rules: [{ name: a, when: 'os.id != "" && ["a"].exists(b, b.startsWith("a"))', labelsFrom: '{"a": os.id}' }]
 `;
-// Every start of the agent needs most of this, and the rehearsal has no cluster.
-const WHOLE = 'lib-kubernetes-client-node-dist-config-js.cjs';
+// Every start of the agent needs most of these, and the rehearsal has no cluster.
+const WHOLE = ['lib-kubernetes-client-node-dist-config-js.cjs', 'part-src-agent.cjs'];
 
 const cache = cacheDirectory(__dirname);
 fs.rmSync(cache, { recursive: true, force: true });
@@ -25,7 +25,7 @@ for (const name of fs
   .readdirSync(__dirname)
   .filter((file) => /^(main|part-.*|lib-.*)\.cjs$/.test(file))) {
   // The flag goes back before any cache is made, since a cache records the flags.
-  if (name === WHOLE) v8.setFlagsFromString('--no-lazy');
+  if (WHOLE.includes(name)) v8.setFlagsFromString('--no-lazy');
   files.set(name, compile(__dirname, name));
   v8.setFlagsFromString('--lazy');
 }

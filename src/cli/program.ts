@@ -5,7 +5,7 @@ import { messageOf, UsageError } from '../model/errors.js';
 import { printable } from '../model/text.js';
 import { createLogger } from './render/logger.js';
 import { setLayout, writeResult } from './render/terminal.js';
-import { addSubcommands, formatsOf, type Chosen } from './subcommands.js';
+import type { Chosen } from './subcommands.js';
 import {
   oneOf,
   FORMATS,
@@ -16,6 +16,7 @@ import {
   type PrintOptions,
 } from './inputs/options.js';
 import { print } from './commands/print.js';
+import { formatsOf } from './definitions/definition.js';
 import { loadSettings } from './inputs/settings.js';
 
 interface RootOptions extends Options, PrintOptions {
@@ -74,7 +75,8 @@ export async function runProgram(argv: string[]): Promise<number> {
     })
     .exitOverride();
   for (const option of sharedOptions()) program.addOption(option);
-  addSubcommands(program, (command) => (chosen = command));
+  if (mayNeedSubcommands(program, argv.slice(2)))
+    (await import('./subcommands.js')).addSubcommands(program, (command) => (chosen = command));
   // With an action of its own, commander would take a misspelt command for an argument.
   program
     .argument('[command]')
@@ -114,6 +116,16 @@ export async function runProgram(argv: string[]): Promise<number> {
   } finally {
     await flush();
   }
+}
+
+/** The agent and --print start sooner without them. */
+function mayNeedSubcommands({ options }: Command, words: readonly string[]): boolean {
+  const takesValue = (word: string | undefined) =>
+    options.some(({ long, short, required }) => required && word && [long, short].includes(word));
+  return words.some(
+    (word, index) =>
+      /^(-h|--help$|--$)/.test(word) || !(word.startsWith('-') || takesValue(words[index - 1])),
+  );
 }
 
 /** commander quotes the argument, which can be a file's name, and may add a line with a suggestion. */

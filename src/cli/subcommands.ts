@@ -1,5 +1,5 @@
 import { Argument, type Command as Program } from 'commander';
-import { READS, type Definition } from './definitions/definition.js';
+import { formatsOf, READS, type Definition } from './definitions/definition.js';
 import { DEFINITIONS } from './definitions/list.js';
 
 export const SHELLS = ['bash', 'zsh', 'fish'] as const;
@@ -51,8 +51,4 @@ function addCommand(root: Program, definition: Definition): Program {
       .option('--all-nodes', 'every Node');
   if (selectsNodes === 'as arguments') command.argument('[nodes...]', "Nodes' names");
   return command;
-}
-
-export function formatsOf({ formats = [] }: Pick<Definition, 'formats'>): string[] {
-  return ['table', 'wide', 'json', 'yaml', ...formats];
 }

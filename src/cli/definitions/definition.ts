@@ -44,3 +44,7 @@ export const PROBING = [
 
 /** Collects the values of a flag that may be given several times. */
 export const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
+
+export function formatsOf({ formats = [] }: Pick<Definition, 'formats'>): string[] {
+  return ['table', 'wide', 'json', 'yaml', ...formats];
+}
