@@ -13,7 +13,11 @@ labels: { example.com/a: b }
 rules: [{ name: a, when: 'os.id != "" && ["a"].exists(b, b.startsWith("a"))', labelsFrom: '{"a": os.id}' }]
 `;
 // Every start of the agent needs most of these, and the rehearsal has no cluster.
-const WHOLE = ['lib-kubernetes-client-node-dist-config-js.cjs', 'part-src-agent.cjs'];
+const WHOLE = [
+  'lib-kubernetes-client-node-dist-config-js.cjs',
+  'part-src-agent.cjs',
+  'part-src-kube.cjs',
+];
 
 const cache = cacheDirectory(__dirname);
 fs.rmSync(cache, { recursive: true, force: true });
