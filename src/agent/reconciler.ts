@@ -5,7 +5,7 @@ import type { NodeView } from '../kube/node-view.js';
 import type { Log } from '../model/log.js';
 import type { MachineIds } from '../model/node.js';
 import { evaluate, type Plan } from '../plan/evaluate.js';
-import type { HostFacts } from '../probes/reading.js';
+import { areSameReadings, type HostFacts } from '../probes/reading.js';
 import { MS_BETWEEN_SEARCHES } from './blame.js';
 import { GraceTimer } from './grace.js';
 import { collectSoonerIfLarge } from './heap.js';
@@ -143,7 +143,6 @@ function areSame(a: Inputs, b: Inputs): boolean {
     a.config === b.config &&
     a.nodeRevision === b.nodeRevision &&
     a.isReportStale === b.isReportStale &&
-    a.facts.size === b.facts.size &&
-    [...a.facts].every(([name, reading]) => b.facts.get(name) === reading)
+    areSameReadings(a.facts, b.facts)
   );
 }

@@ -1,5 +1,6 @@
 // Mistakes in YAML that the library lets pass, or names badly.
 import type { YAMLException } from 'js-yaml';
+import { clipped } from '../model/text.js';
 
 /** Passes over the white space, comments and anchor that may come before a node's tag. */
 const NEXT_TAG = /(?:[ \t\r\n]|#[^\r\n]*[\r\n]|&[^ \t\r\n,[\]{}]+[ \t\r\n])*(![^ \t\r\n\0]*)/y;
@@ -21,7 +22,7 @@ export function strayTagAt(input: string, position: number): Mistake | undefined
   const tag = NEXT_TAG.exec(input)?.[1];
   if (tag === undefined || STANDARD_TAG.test(tag)) return undefined;
   const lines = input.slice(0, NEXT_TAG.lastIndex - tag.length).split(/\r\n?|\n/);
-  const shown = tag.length > MAX_SHOWN_TAG ? `${tag.slice(0, MAX_SHOWN_TAG)}...` : tag;
+  const shown = clipped(tag, MAX_SHOWN_TAG);
   return [
     lines.length,
     (lines.at(-1)?.length ?? 0) + 1,

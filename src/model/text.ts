@@ -20,3 +20,12 @@ export function toJson(value: unknown, indent?: number): string {
   // Any line break here is the layout's, since JSON escapes those inside text.
   return printableLines(JSON.stringify(value, undefined, indent));
 }
+
+/** Cuts text to a length that suits a message, and marks the cut. */
+export function clipped(text: string, length = 80): string {
+  return text.length > length ? `${text.slice(0, length)}...` : text;
+}
+
+export function jsonBytes(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}

@@ -1,5 +1,6 @@
 // Puts what a probe knew and saw about one label into words.
 import type { Account } from '../model/source.js';
+import { clipped } from '../model/text.js';
 import { findLabel } from './labels.js';
 import type { Probe } from './probe.js';
 import type { Reading } from './reading.js';
@@ -22,14 +23,19 @@ export function accountOfLabel(probe: Probe, reading: Reading | undefined, key: 
   const filed = subjects.flatMap((subject) => evidence?.linesAbout(subject) ?? []);
   const seen = filed.length > 0 ? filed : (evidence?.linesAbout('') ?? []);
   const more = seen.length > MAX_LINES ? [`and ${seen.length - MAX_LINES} more`] : [];
-  return { whyNot, evidence: [...lines, ...seen.slice(0, MAX_LINES).map(clip), ...more] };
+  return {
+    whyNot,
+    evidence: [
+      ...lines,
+      ...seen.slice(0, MAX_LINES).map((line) => clipped(line, MAX_LINE_LENGTH)),
+      ...more,
+    ],
+  };
 }
 
 export function describeFact(name: string, value: unknown): string {
   if (value === null) return `${name} is unknown`;
-  return value === undefined ? `${name} is absent` : clip(`${name} = ${JSON.stringify(value)}`);
-}
-
-function clip(text: string): string {
-  return text.length > MAX_LINE_LENGTH ? `${text.slice(0, MAX_LINE_LENGTH)}...` : text;
+  return value === undefined
+    ? `${name} is absent`
+    : clipped(`${name} = ${JSON.stringify(value)}`, MAX_LINE_LENGTH);
 }

@@ -19,6 +19,15 @@ export type HostFacts = ReadonlyMap<string, Reading>;
 
 export const DISABLED: Reading = { state: 'disabled' };
 
+export function unavailable(error: string): Reading {
+  return { state: 'unavailable', error };
+}
+
+/** Compares by identity, since a reading is never changed in place. */
+export function areSameReadings(a: HostFacts, b: HostFacts): boolean {
+  return a.size === b.size && [...a].every(([name, reading]) => b.get(name) === reading);
+}
+
 export function takeReading(probe: Probe, input: ProbeInput): Promise<Reading> {
   return input.host.withoutBlocking((host) => {
     const remember: ProbeInput['remember'] = (key, read) =>

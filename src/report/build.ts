@@ -1,5 +1,5 @@
 // Makes a report from a host's facts and the report before it.
-import { printable } from '../model/text.js';
+import { jsonBytes, printable } from '../model/text.js';
 import { PROBES } from '../probes/list.js';
 import type { FactDocs } from '../probes/probe.js';
 import type { HostFacts, Reading } from '../probes/reading.js';
@@ -127,16 +127,16 @@ function storeFacts(spec: ReportSpec, facts: HostFacts): void {
     const plain = toPlain(known, docs);
     spec.facts[name] = isSafeJson(plain) ? plain : (toPacked(known, docs) ?? plain);
   }
-  const sizeOf = (name: string) => bytesOf(spec.facts[name]);
+  const sizeOf = (name: string) => jsonBytes(spec.facts[name]);
   const largestFirst = () => sources.toSorted((a, b) => sizeOf(b.name) - sizeOf(a.name));
 
   for (const { name, known, docs } of largestFirst()) {
-    if (bytesOf(spec) <= USUAL_BYTES) break;
+    if (jsonBytes(spec) <= USUAL_BYTES) break;
     const packed = toPacked(known, docs);
     if (packed && packed.length < sizeOf(name)) spec.facts[name] = packed;
   }
   for (const { name } of largestFirst()) {
-    if (bytesOf(spec) <= MAX_REPORT_BYTES) break;
+    if (jsonBytes(spec) <= MAX_REPORT_BYTES) break;
     delete spec.facts[name];
     spec.sources[name] = 'unavailable: its facts are too large for the report';
   }
@@ -149,8 +149,8 @@ function lastKnownOf(past: Traits, present: Traits): ReportSpec['lastKnown'] {
       !present.has(pair[0]) &&
       categoryOf(pair[0]) !== 'activity' &&
       isSafeJson(pair) &&
-      bytesOf(pair) <= room &&
-      (room -= bytesOf(pair)) >= 0,
+      jsonBytes(pair) <= room &&
+      (room -= jsonBytes(pair)) >= 0,
   );
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
@@ -195,4 +195,3 @@ function isSafeJson(value: unknown): boolean {
 }
 
 const toTime = (time: number) => new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
-const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));

@@ -3,7 +3,7 @@ import { messageOf } from '../model/errors.js';
 import { DOMAIN } from '../model/keys.js';
 import { PROBES } from '../probes/list.js';
 import type { Probe } from '../probes/probe.js';
-import { DISABLED, type HostFacts, type Reading } from '../probes/reading.js';
+import { DISABLED, unavailable, type HostFacts, type Reading } from '../probes/reading.js';
 import { decoded } from './decoded.js';
 import type { Trait } from './differences.js';
 import { readHistory, type HostChange } from './history.js';
@@ -106,14 +106,12 @@ function readingOf(probe: Probe, spec: ReportSpec): Reading {
   if (line === OFF_BY_FLAG) return DISABLED;
   const [, state, error] = /^(\w+)(?:: (.*))?$/s.exec(line ?? '') ?? [];
   // Another config may turn it on.
-  if (state === 'disabled') return unknown('it was off when the report was written');
+  if (state === 'disabled') return unavailable('it was off when the report was written');
   try {
     const facts = stored === undefined ? undefined : decoded(probe, stored);
     if (state === 'failed' || state === 'unavailable') return { state, error, facts };
-    return state === 'ok' && facts ? { state, facts } : unknown(NOT_IN_REPORT);
+    return state === 'ok' && facts ? { state, facts } : unavailable(NOT_IN_REPORT);
   } catch (problem) {
-    return unknown(`it is damaged in the report: ${messageOf(problem)}`);
+    return unavailable(`it is damaged in the report: ${messageOf(problem)}`);
   }
 }
-
-const unknown = (error: string): Reading => ({ state: 'unavailable', error });

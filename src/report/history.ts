@@ -1,6 +1,6 @@
 // A host's changes, of which a report keeps the ones that matter most.
 import { groupBy } from '../model/collections.js';
-import { printable } from '../model/text.js';
+import { clipped, jsonBytes, printable } from '../model/text.js';
 import { aspectOf, type Scalar } from './aspects.js';
 import { categoryOf, isMajor, nameOf, type Difference } from './differences.js';
 
@@ -20,13 +20,11 @@ export function withChanges(
   changes: readonly HostChange[],
 ): HostChange[] {
   const kept = [...history, ...changes.map(shortened)];
-  let bytes = bytesOf(kept);
+  let bytes = jsonBytes(kept);
   while (bytes > MAX_HISTORY_BYTES)
-    bytes -= bytesOf(kept.splice(kept.indexOf(leastMissed(kept)), 1)) - 1;
+    bytes -= jsonBytes(kept.splice(kept.indexOf(leastMissed(kept)), 1)) - 1;
   return kept;
 }
-
-const bytesOf = (changes: HostChange[]) => Buffer.byteLength(JSON.stringify(changes));
 
 /** The oldest change of the busiest fact of the lowest rank, so that what flaps displaces only itself. */
 function leastMissed(changes: HostChange[]): HostChange {
@@ -40,9 +38,7 @@ function leastMissed(changes: HostChange[]): HostChange {
 
 function shortened({ time, fact, item, from, to }: HostChange): HostChange {
   const cut = <Value extends Scalar>(value: Value) =>
-    typeof value === 'string'
-      ? printable(value.length > MAX_TEXT_LENGTH ? `${value.slice(0, MAX_TEXT_LENGTH)}...` : value)
-      : value;
+    typeof value === 'string' ? printable(clipped(value, MAX_TEXT_LENGTH)) : value;
   return {
     time,
     fact,

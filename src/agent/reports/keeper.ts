@@ -2,6 +2,7 @@ import { now, sleep, waitUntil } from '../../host/clock.js';
 import { ApiError, isStale } from '../../kube/api-error.js';
 import { listAndWatch } from '../../kube/list-and-watch.js';
 import type { Log } from '../../model/log.js';
+import { areSameReadings } from '../../probes/reading.js';
 import { MAJOR_CHANGE } from '../../report/draft.js';
 import { Retry, type Pace } from '../retry.js';
 import { WritePace } from './pace.js';
@@ -136,7 +137,6 @@ function areSame(a: ReportSubject, b: ReportSubject): boolean {
     a.config === b.config &&
     a.node.uid === b.node.uid &&
     a.pools.every(({ isIn }, index) => b.pools[index]?.isIn === isIn) &&
-    a.facts.size === b.facts.size &&
-    [...a.facts].every(([name, reading]) => b.facts.get(name) === reading)
+    areSameReadings(a.facts, b.facts)
   );
 }

@@ -1,4 +1,5 @@
 import { BadReplyError } from '../../kube/api-error.js';
+import { jsonBytes } from '../../model/text.js';
 import type { Reading } from '../../probes/reading.js';
 import {
   NODE_NAME_LABEL,
@@ -90,7 +91,7 @@ function withinLimits(item: NfdObject, room: number): Kept {
   });
   let bytes: number;
   try {
-    bytes = Buffer.byteLength(JSON.stringify(item.spec ?? null));
+    bytes = jsonBytes(item.spec ?? null);
   } catch {
     return leftOut('its spec is nested too deeply');
   }

@@ -1,8 +1,9 @@
 // NFD's operators.
+import { clipped } from '../../model/text.js';
 import { compare, parseInteger, parseVersion, type Ordered } from './comparisons.js';
 import { fault, type Doubt, type Gap, type Truth } from './feature.js';
 import type { Meter } from './meter.js';
-import { clipped, type ExpressionSpec } from './specs.js';
+import type { ExpressionSpec } from './specs.js';
 
 const STEPS_TO_COMPARE = 20;
 const CHARACTERS_PER_STEP = 16;

@@ -2,6 +2,7 @@
 import { nearest } from '../../model/nearest.js';
 import { offersOf, type Offer } from '../../model/source.js';
 import { taintKey } from '../../model/taints.js';
+import { clipped } from '../../model/text.js';
 import { STEPS } from './allowance.js';
 import { Expression, OPERATOR_NAMES } from './expression.js';
 import { FEATURE_TABLE } from './feature-table.js';
@@ -10,7 +11,6 @@ import { fullKey, isReference, objectionTo, parseReference } from './keys.js';
 import { Meter } from './meter.js';
 import { RuleTemplate } from './rule-template.js';
 import {
-  clipped,
   membersOf,
   type ExpressionSpec,
   type NodeFeatureSpec,
@@ -37,7 +37,7 @@ const HEX_DIGITS: Record<string, Record<string, number>> = {
   'usb.device': { class: 2, vendor: 4, device: 4 },
 };
 
-const error = (place: Place, cause: string): Lint => ({ severity: 'error', place, cause });
+export const error = (place: Place, cause: string): Lint => ({ severity: 'error', place, cause });
 const warning = (place: Place, cause: string): Lint => ({ severity: 'warning', place, cause });
 
 export function* lintRules({ rules }: RuleObjectSpec, objector: Objector): Generator<Lint> {

@@ -2,8 +2,8 @@
 import { RE2JS } from '@bufbuild/re2';
 import { messageOf } from '../../model/errors.js';
 import { stepsToCompile } from '../../model/pattern-cost.js';
+import { clipped } from '../../model/text.js';
 import { fault, type Gap } from './feature.js';
-import { clipped } from './specs.js';
 
 const MAX_PATTERN_LENGTH = 4096;
 /** The library builds states as it matches, at most one for each character. */

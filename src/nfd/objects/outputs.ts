@@ -4,13 +4,13 @@ import { ENTRY_KINDS } from '../../model/entry-kinds.js';
 import type { KeySet } from '../../model/key-set.js';
 import type { SkipReason } from '../../model/skipped.js';
 import { offersOf, type Offer } from '../../model/source.js';
+import { clipped } from '../../model/text.js';
 import { PREFIXES } from './allowance.js';
 import { firstGap, isFault, isGap, type Gap } from './feature.js';
 import { isReference, labelsPrintedBy, objectionTo, parseReference, withDomains } from './keys.js';
 import type { Rule } from './rule.js';
 import type { Pass } from './run-objects.js';
 import { keysMeantBy } from './run-rule.js';
-import { clipped } from './specs.js';
 
 /** A later output replaces an earlier one with the same key. */
 export class Outputs {

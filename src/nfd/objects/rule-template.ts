@@ -1,9 +1,9 @@
 // A rule's labelsTemplate or varsTemplate.
 import { messageOf } from '../../model/errors.js';
+import { clipped } from '../../model/text.js';
 import { MissingFunction } from '../template/parser.js';
 import { parseTemplate, type Template, type TemplateData } from '../template/template.js';
 import type { Meter } from './meter.js';
-import { clipped } from './specs.js';
 import { UnknownData } from './template-data.js';
 import { templateKeys, type TemplateKeys } from './template-keys.js';
 

@@ -2,9 +2,10 @@
 import { groupBy } from '../../model/collections.js';
 import { offersOf, type Offer } from '../../model/source.js';
 import { taintKey } from '../../model/taints.js';
+import { clipped } from '../../model/text.js';
 import type { Use } from './feature.js';
 import { RuleTemplate } from './rule-template.js';
-import { clipped, membersOf, type RuleSpec } from './specs.js';
+import { membersOf, type RuleSpec } from './specs.js';
 import { compileTerm, type Term } from './term.js';
 
 /** A rule's labels, or its vars, by the keys as they were written. */

@@ -1,10 +1,10 @@
 // Runs one rule on the features that it uses.
 import { messageOf } from '../../model/errors.js';
+import { clipped } from '../../model/text.js';
 import { fault, firstGap, isFault, isGap, type Feature, type Gap, type Truth } from './feature.js';
 import { Meter } from './meter.js';
 import { GarbledTemplate, type RuleTemplate } from './rule-template.js';
 import type { Rule, Settable } from './rule.js';
-import { clipped } from './specs.js';
 import { templateData, UnknownData, type Found } from './template-data.js';
 import { ANY_TEMPLATE_KEY, type TemplateKeys } from './template-keys.js';
 import { allOf, matchTerm, type Term } from './term.js';

@@ -1,3 +1,4 @@
+import { clipped } from '../../model/text.js';
 // The specs of NFD's two kinds of object, and what their CRDs accept.
 
 type Optional<Fields> = { [Name in keyof Fields]?: Fields[Name] | null };
@@ -141,9 +142,4 @@ export function specProblem(spec: unknown, shape: Shape): string | undefined {
   for (const { place, cause, knownFields } of flawsIn(spec, shape, ['spec']))
     if (!knownFields) return `${clipped(place.join('.'), 200)} ${cause}`;
   return undefined;
-}
-
-/** An object's text, cut to a length that suits a message. */
-export function clipped(text: string, length = 80): string {
-  return text.length > length ? `${text.slice(0, length)}...` : text;
 }

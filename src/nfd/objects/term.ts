@@ -1,5 +1,6 @@
 // One term of a rule: a feature, and what must be true of its elements.
 import { compareText } from '../../model/collections.js';
+import { clipped } from '../../model/text.js';
 import { Expression } from './expression.js';
 import {
   fault,
@@ -13,7 +14,7 @@ import {
   type Truth,
 } from './feature.js';
 import type { Meter } from './meter.js';
-import { clipped, membersOf, type TermSpec } from './specs.js';
+import { membersOf, type TermSpec } from './specs.js';
 
 type Expressions = readonly (readonly [element: string, Expression])[];
 

@@ -4,15 +4,14 @@ import type { Source } from '../../../model/source.js';
 import type { Status } from '../../../plan/status.js';
 import { probesToRead } from '../../../plan/probing.js';
 import type { Probe } from '../../../probes/probe.js';
-import type { HostFacts, Reading } from '../../../probes/reading.js';
+import { unavailable, type HostFacts, type Reading } from '../../../probes/reading.js';
 import { factsOfReport, type HostReport } from '../../../report/format.js';
 import type { Scenario } from './scenario.js';
 
 export type PodChanges = Pick<Scenario, 'outdated' | 'asksCloud'>;
 
-const unknown = (error: string): Reading => ({ state: 'unavailable', error });
-const NO_REPORT = unknown('there is no report');
-const LACKS_A_PROBE = unknown('it needs a probe that is off');
+const NO_REPORT = unavailable('there is no report');
+const LACKS_A_PROBE = unavailable('it needs a probe that is off');
 
 export class ExpectedFacts {
   readonly #report: HostReport | undefined;
@@ -50,10 +49,11 @@ export class ExpectedFacts {
     if (needs.some((need) => off.includes(need))) return LACKS_A_PROBE;
     const reading = this.#reported?.get(name) ?? NO_REPORT;
     const wasOff = needs.find((need) => this.#status.states.get(need) === 'disabled');
-    if (wasOff && reading.state !== 'ok') return unknown(`it needs ${wasOff}, which is off today`);
+    if (wasOff && reading.state !== 'ok')
+      return unavailable(`it needs ${wasOff}, which is off today`);
     const isLifted = name === 'cloud' && this.#pod.asksCloud && reading.state === 'disabled';
     const value = isLifted ? 'cloud' : this.#pod.outdated.get(name);
-    return value ? unknown(`the value ${value} changes what it finds`) : reading;
+    return value ? unavailable(`the value ${value} changes what it finds`) : reading;
   }
 
   #stateOf(name: string): string | undefined {

@@ -1,6 +1,7 @@
 // The plan as a reviewer reads it.
 import { entryId } from '../../../model/entries.js';
 import { formatTaint, toTaint } from '../../../model/taints.js';
+import { clipped } from '../../../model/text.js';
 import { abridged } from '../../render/output.js';
 import { counted, footer, isWide, paint, table } from '../../render/terminal.js';
 import type { Impact } from './impact.js';
@@ -102,7 +103,7 @@ function describeGroup(verb: string, nodes: readonly string[], changes: readonly
           : (['~', 'yellow'] as const);
     const text =
       from !== null && to !== null
-        ? `${entryText(change, from)} -> ${clipped(to) || '""'}`
+        ? `${entryText(change, from)} -> ${shownValue(to) || '""'}`
         : entryText(change, to ?? from ?? '');
     return `  ${paint(colour, `${sign} ${kind.padEnd(kindWidth)}  ${text}`)}  ${paint('dim', `(${source})`)}\n`;
   });
@@ -110,13 +111,11 @@ function describeGroup(verb: string, nodes: readonly string[], changes: readonly
 }
 
 function entryText({ kind, key }: Key, value: string): string {
-  return kind === 'taint' ? formatTaint(toTaint(key, value)) : `${key}=${clipped(value)}`;
+  return kind === 'taint' ? formatTaint(toTaint(key, value)) : `${key}=${shownValue(value)}`;
 }
 
-function clipped(value: string): string {
-  return isWide() || value.length <= MAX_VALUE_LENGTH
-    ? value
-    : `${value.slice(0, MAX_VALUE_LENGTH)}...`;
+function shownValue(value: string): string {
+  return isWide() ? value : clipped(value, MAX_VALUE_LENGTH);
 }
 
 function idOf({ kind, key }: Key): string {

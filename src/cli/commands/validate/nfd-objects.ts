@@ -7,6 +7,7 @@ import { isDnsSubdomain } from '../../../model/syntax.js';
 import { ObjectSet } from '../../../nfd/cluster/object-set.js';
 import { NFD_GROUP } from '../../../nfd/cluster/resources.js';
 import {
+  error,
   lintNodeFeature,
   lintRules,
   suggestion,
@@ -21,7 +22,6 @@ import {
   NODE_FEATURE_SHAPE,
   RULE_OBJECT_SHAPE,
   type NodeFeatureSpec,
-  type Place,
   type RuleObjectSpec,
 } from '../../../nfd/objects/specs.js';
 import { objection } from '../../../plan/objections.js';
@@ -34,7 +34,6 @@ const MAX_FINDINGS = 200;
 const AN_OBJECT = defineSource({ name: '', kind: 'object', state: 'ok', keys: NO_KEYS });
 const objector: Objector = (offer) =>
   objection(offer, AN_OBJECT, { allowRestricted: [], ownerOf: () => undefined });
-const error = (place: Place, cause: string): Lint => ({ severity: 'error', place, cause });
 
 export function checkNfdObjects(text: string): Finding[] {
   const documents = readWithLines(text, MANIFEST_YAML);
