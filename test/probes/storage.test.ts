@@ -39,7 +39,6 @@ test("no label follows a cloud's volume", async (t) => {
       'Virtual Disk',
       'vmbus/f8b3781b-1e82-4818-a1c3-63d806ec15bb/host1/target1:0:0/1:0:0:1/block',
     ),
-    { ...disk('xvda'), 'sys/class/dmi/id/bios_version': '4.11.amazon\n' },
   ]) {
     const { labels, facts } = await read(storage, createHostTree(t, volume));
     t.deepEqual([labels, facts.disks[0].local], [{}, false]);
@@ -67,21 +66,46 @@ test('a model that others use too means a volume only in its cloud', async (t) =
     'sys/class/dmi/id/chassis_asset_tag': '1234-5678\n',
   };
   for (const [vendor, model, local, firmware] of [
-    ['VMware', 'Virtual disk', true],
+    ['VMware', 'Virtual disk', null],
     ['Dell', 'VIRTUAL DISK', true],
     ['Intel', 'Volume', true],
     ['HC', 'Volume', false],
-    ['Msft', 'Virtual Disk', true, hyperV],
+    ['Msft', 'Virtual Disk', null, hyperV],
     ['Msft', 'Virtual Disk', false, { ...hyperV, ...FIRMWARE.azure }],
   ]) {
     const files = disk('sda', { 'device/model': `${model}  \n`, 'device/vendor': `${vendor}  \n` });
     const { labels, facts } = await read(storage, createHostTree(t, { ...files, ...firmware }));
     t.deepEqual(
       [facts.disks[0].local, 'hostcaps.dev/storage.ssd' in labels],
-      [local, local],
+      [local, local === true],
       vendor,
     );
   }
+});
+
+const VIRTIO_SCSI = 'pci0000:00/0000:00:03.0/virtio0/host0/target0:0:1/0:0:1:0/block';
+
+test("a hypervisor's disk may be a volume, so it neither adds a label nor removes one", async (t) => {
+  for (const files of [
+    disk('vdb', {}, 'pci0000:00/0000:00:05.0/virtio2/block'),
+    disk('xvda', {}, 'vbd-768/block'),
+    withModel('sda', 'LUN C-Mode', VIRTIO_SCSI),
+    withModel('sda', 'QEMU HARDDISK'),
+  ]) {
+    const { labels, unknown, facts } = await read(storage, createHostTree(t, files));
+    t.deepEqual([labels, unknown, facts.disks[0].local], [{}, ['hostcaps.dev/storage.ssd'], null]);
+  }
+  const emulated = createHostTree(t, withModel('nvme0n1', 'VMware Virtual NVMe Disk'));
+  t.deepEqual((await read(storage, emulated)).unknown, Object.keys(BOTH));
+});
+
+test('a disk that is known to be local settles the label beside one that is not', async (t) => {
+  const tree = createHostTree(t, {
+    ...disk('vda'),
+    ...withModel('sda', 'EphemeralDisk', VIRTIO_SCSI),
+  });
+  const { labels, unknown } = await read(storage, tree);
+  t.deepEqual([labels, unknown], [{ 'hostcaps.dev/storage.ssd': 'true' }, []]);
 });
 
 test('disks over SRP and USB/IP are left out', async (t) => {

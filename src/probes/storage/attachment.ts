@@ -15,6 +15,11 @@ const COMMON_MODEL = /^(Volume|Virtual Disk)$/i;
 const CLOUD_VENDOR = /^(Msft|DO|HC|Linode)$/i;
 // Azure's temporary disk has the model of its volumes. It is the second IDE disk, or LUN 1 of the first SCSI controller.
 const AZURE_TEMPORARY_DISK = /\/00000000-0001-8899-[^/]+\/|\/f8b3781a-[^/]+\/.*:0:0:1\/block\//;
+const GOOGLE_LOCAL_MODEL = 'EphemeralDisk';
+// The disks of virtio, Xen, PowerVM, s390x's channels and emulated controllers. Each looks the same
+// whether the hypervisor keeps it on its own drive or on a storage network.
+const GUEST_PATH = /\/(virtio\d+|vio)\/|\/(vd|xvd|dasd)[a-z]+$/;
+const GUEST_MODEL = /^(QEMU HARDDISK|VMware Virtual|VBOX HARDDISK|ORCL-VBOX|Virtual HD|VDISK$)/i;
 
 /** `disk` is its folder in /sys/block. */
 export function isOnFabric(files: HostFiles, disk: string): boolean {
@@ -45,14 +50,18 @@ function usesFabric(files: HostFiles, controller: string): boolean {
   );
 }
 
-export function isCloudVolume(files: HostFiles, disk: string, model = ''): boolean {
-  // A Xen disk has no model. On EC2 nothing tells an instance store from the usual EBS volume.
-  if (path.basename(disk).startsWith('xvd'))
-    return /amazon/i.test(readDmi(files, 'bios_version') ?? '');
-  if (!COMMON_MODEL.test(model)) return VOLUME_MODEL.test(model);
-  const vendor = files.readValue(`${disk}/device/vendor`);
-  if (vendor && !CLOUD_VENDOR.test(vendor)) return false;
-  return !isHyperVOutsideAzure(files) && !AZURE_TEMPORARY_DISK.test(files.realPath(disk));
+/** False for a cloud's network volume, and null where a hypervisor hides what is behind the disk. */
+export function isLocal(files: HostFiles, disk: string, model = ''): boolean | null {
+  if (VOLUME_MODEL.test(model)) return false;
+  if (model === GOOGLE_LOCAL_MODEL) return true;
+  const real = files.realPath(disk);
+  if (COMMON_MODEL.test(model)) {
+    const vendor = files.readValue(`${disk}/device/vendor`);
+    if (!vendor || CLOUD_VENDOR.test(vendor))
+      return isHyperVOutsideAzure(files) ? null : AZURE_TEMPORARY_DISK.test(real);
+    if (/^VMware/i.test(vendor)) return null;
+  }
+  return GUEST_PATH.test(real) || GUEST_MODEL.test(model) ? null : true;
 }
 
 function isHyperVOutsideAzure(files: HostFiles): boolean {

@@ -1,16 +1,8 @@
 // https://docs.kernel.org/admin-guide/abi-stable.html (sysfs-block)
 import type { HostFiles } from '../../host/files.js';
-import type { Probe, ProbeInput } from '../probe.js';
-import {
-  ifTrue,
-  ifWanted,
-  isOn,
-  listInSys,
-  orUnknown,
-  readDevices,
-  readInteger,
-} from '../sysfs.js';
-import { isCloudVolume, isOnFabric, readModel } from './attachment.js';
+import type { LabelValue, Probe, ProbeInput } from '../probe.js';
+import { ifWanted, isOn, listInSys, orUnknown, readDevices, readInteger } from '../sysfs.js';
+import { isLocal, isOnFabric, readModel } from './attachment.js';
 import { useReader } from './use.js';
 
 export const BLOCK_DEVICES = '/sys/block';
@@ -84,14 +76,14 @@ export const storage: Probe<StorageFacts> = {
       example: 'true',
       doc: 'There is a local NVMe disk',
       fact: 'disks',
-      value: (f) => ifTrue(f.disks.some((d) => d.nvme && isBuiltIn(d))),
+      value: (f) => anyBuiltIn(f.disks.filter((d) => d.nvme)),
     },
     {
       key: 'storage.ssd',
       example: 'true',
       doc: 'There is a local disk that does not spin',
       fact: 'disks',
-      value: (f) => ifTrue(f.disks.some((d) => !d.rotational && isBuiltIn(d))),
+      value: (f) => anyBuiltIn(f.disks.filter((d) => !d.rotational)),
     },
   ],
   read(input) {
@@ -107,8 +99,12 @@ export const storage: Probe<StorageFacts> = {
   },
 };
 
-/** A snapshot that cannot tell what is local gives the labels that it had. */
-const isBuiltIn = (disk: Disk) => !disk.removable && disk.local !== false;
+function anyBuiltIn(disks: Disk[]): LabelValue {
+  const candidates = disks.filter((disk) => !disk.removable && disk.local !== false);
+  if (candidates.length === 0) return undefined;
+  // A snapshot of release 0.1.0 knows neither field, and gives the labels that it had.
+  return candidates.some((disk) => disk.local || disk.model === null) || null;
+}
 
 function readDisks({ host, demand }: ProbeInput): Disk[] {
   const { files } = host;
@@ -132,7 +128,7 @@ function readTraits(files: HostFiles, path: string) {
   return {
     removable: isOn(files, `${path}/removable`),
     model,
-    local: !isCloudVolume(files, path, model),
+    local: isLocal(files, path, model),
   };
 }
 
