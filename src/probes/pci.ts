@@ -19,7 +19,8 @@ export const PCI_DEVICES = '/sys/bus/pci/devices';
 // Network, display, processing accelerator and co-processor.
 export const LABELLED_CLASS = /^(02|03|12|0b40)/;
 const ETHERNET = '0200';
-const ELASTIC_ADAPTER = /^1d0f:(ec2[01]|[01]ec2)$/;
+// EC2's elastic network adapter, Google's gVNIC and virtio-net.
+const CLOUD_ADAPTER = /^(1d0f:(ec2[01]|[01]ec2)|1ae0:0042|1af4:10(00|41))$/;
 const UNREAD_FUNCTIONS = {
   virtualFunction: null,
   sriovCapable: null,
@@ -204,14 +205,14 @@ function readThrough(files: HostFiles, link: string, file: string): string | und
   return files.inode(link) === undefined ? undefined : files.readValue(`${link}/${file}`);
 }
 
-export function isElasticAdapter({ vendor, device }: PciDevice): boolean {
-  return ELASTIC_ADAPTER.test(`${vendor}:${device}`);
+export function isCloudAdapter({ vendor, device }: PciDevice): boolean {
+  return CLOUD_ADAPTER.test(`${vendor}:${device}`);
 }
 
 /** Clouds attach Ethernet adapters for pods. A guest's InfiniBand functions stay, so each counts. */
 function oneAttachedAdapter(devices: PciDevice[]): PciDevice[] {
   const isAttached = (device: PciDevice) =>
-    isElasticAdapter(device) || (device.class === ETHERNET && isNetworkFunction(device));
+    isCloudAdapter(device) || (device.class === ETHERNET && isNetworkFunction(device));
   const further = new Set(devices.filter(isAttached).slice(1));
   return devices.filter((device) => !further.has(device));
 }

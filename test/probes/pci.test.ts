@@ -112,6 +112,19 @@ test('an elastic network adapter that is attached for pods changes no count', as
   t.deepEqual((await read(pci, tree)).labels, labels);
 });
 
+test('a virtio or gVNIC card that is attached for a pod changes no count', async (t) => {
+  for (const [vendor, first, second] of [
+    ['1af4', '1000', '1041'],
+    ['1ae0', '0042', '0042'],
+  ]) {
+    const tree = createHostTree(t, {
+      ...pciDevice('0000:00:05.0', `0200 ${vendor}:${first}`),
+      ...pciDevice('0000:00:06.0', `0200 ${vendor}:${second}`),
+    });
+    t.deepEqual((await read(pci, tree)).labels, { [`pci.hostcaps.dev/0200_${vendor}`]: '1' });
+  }
+});
+
 test("a guest's Ethernet functions count as one, and its InfiniBand ones each", async (t) => {
   const functions = ['0200 15b3:1016', '0200 15b3:101a', '0207 15b3:101c', '0207 15b3:101c'].map(
     (ids, index) => pciDevice(`000${index}:00:02.0`, ids),
