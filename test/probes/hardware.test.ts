@@ -3,7 +3,7 @@ import { StandIn } from '../../src/agent/stand-in.js';
 import { cpu } from '../../src/probes/cpu/cpu.js';
 import { hardware } from '../../src/probes/hardware/hardware.js';
 import { pci } from '../../src/probes/pci.js';
-import { pciDevice, under, VIRTUAL_FUNCTION } from '../helpers/hardware.js';
+import { cpuFiles, pciDevice, under, VIRTUAL_FUNCTION } from '../helpers/hardware.js';
 import { createHostTree, link } from '../helpers/host-tree.js';
 import { read } from '../helpers/probe.js';
 
@@ -18,11 +18,56 @@ const zone = (name, present, managed) => ({
   'proc/zoneinfo': `Node 0, zone   Normal\n        present  900\n        managed  800\nNode 1, zone ${name}\n        present  ${present}\n        managed  ${managed}\n`,
 });
 
-async function classWith(t, ...parts) {
+async function readWith(t, ...parts) {
   const tree = createHostTree(t, Object.assign({}, memory(62), node(0, '0', 62), ...parts));
   const needed = { cpu: (await read(cpu, tree)).facts, pci: (await read(pci, tree)).facts };
-  return (await read(hardware, tree, { needed })).facts.class;
+  return read(hardware, tree, { needed });
 }
+
+const classWith = async (t, ...parts) => (await readWith(t, ...parts)).facts.class;
+
+/** Two sockets of two cores, each with two threads. */
+function eightCpus(offline: number[], control = 'on') {
+  const all = [0, 1, 2, 3, 4, 5, 6, 7];
+  const online = all.filter((cpu) => !offline.includes(cpu));
+  const files = { present: '0-7\n', online: `${online.join()}\n`, 'smt/control': `${control}\n` };
+  for (const cpu of all) {
+    const peers = (size) =>
+      online.includes(cpu)
+        ? `${online.filter((each) => Math.floor(each / size) === Math.floor(cpu / size)).join()}\n`
+        : null;
+    files[`cpu${cpu}/online`] = `${Number(online.includes(cpu))}\n`;
+    files[`cpu${cpu}/topology/thread_siblings_list`] = peers(2);
+    files[`cpu${cpu}/topology/core_siblings_list`] = peers(4);
+  }
+  return { ...cpuFiles({ cores: 8 }), ...under('sys/devices/system/cpu', files) };
+}
+
+test('a CPU that is taken offline changes no class', async (t) => {
+  const whole = await readWith(t, eightCpus([]));
+  t.regex(whole.facts.shape, / threads=8 sockets=2 /);
+  for (const offline of [[3], [6, 7], [1, 3, 5, 7]])
+    t.is(await classWith(t, eightCpus(offline)), whole.facts.class, offline.join());
+});
+
+test('the class is unknown while a whole socket may be offline', async (t) => {
+  t.like(await readWith(t, eightCpus([4, 5, 6, 7])), {
+    state: 'unavailable',
+    error: '4 of 8 CPUs are offline, so the number of sockets is unknown',
+  });
+});
+
+test('hosts that leave CPUs unused in ordinary running keep the class of release 0.1.0', async (t) => {
+  const siblings = [1, 3, 5, 7];
+  const allOnline = Object.fromEntries(siblings.map((cpu) => [`cpu${cpu}/online`, '1\n']));
+  for (const files of [
+    eightCpus(siblings, 'off'),
+    { ...eightCpus(siblings, 'notsupported'), 'proc/device-tree/model': 'Some Board\0' },
+    // LXCFS narrows the list of online CPUs to the container's.
+    { ...eightCpus(siblings), ...under('sys/devices/system/cpu', allOnline) },
+  ])
+    t.regex((await readWith(t, files)).facts.shape, / threads=4 sockets=2 /);
+});
 
 test("a guest's virtual function is no part of the class, and a real card is", async (t) => {
   const plain = await classWith(t);

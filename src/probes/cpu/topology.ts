@@ -17,6 +17,13 @@ export function readOnlineCpus(files: HostFiles): number[] {
   return online;
 }
 
+/** Each CPU is asked, because a container's list of online CPUs leaves out those that are not its own. */
+export function readOfflineCpus(files: HostFiles, onlineCount: number): number[] {
+  const present = readCpuList(files, `${CPUS}/present`) ?? [];
+  if (present.length <= onlineCount) return [];
+  return present.filter((cpu) => files.readValue(`${CPUS}/cpu${cpu}/online`) === '0');
+}
+
 /** The number of threads of each core. */
 export function readCoreSizes(files: HostFiles, online: readonly number[]): number[] | null {
   return groupSizes(files, online, ['thread_siblings_list', 'core_cpus_list']) ?? null;

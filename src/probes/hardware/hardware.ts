@@ -7,6 +7,7 @@ import { isNetworkFunction } from '../network-functions.js';
 import { LABELLED_CLASS, pci as pciProbe, type PciDevice, type PciFacts } from '../pci.js';
 import { UnavailableError, type NodeContext, type Probe } from '../probe.js';
 import { readOwnMemory } from './own-memory.js';
+import { countOwnThreads } from './own-threads.js';
 
 const KEY = 'hardware-class';
 const DEVICE_COUNT = /^(pci|npu)\.hostcaps\.dev\//;
@@ -58,7 +59,7 @@ export const hardware: Probe<HardwareFacts> = {
         .toSorted();
     const shape = [
       `cpu=${[cpu.vendorId, cpu.family, cpu.model].join('/')}`,
-      `threads=${cpu.threads}`,
+      `threads=${countOwnThreads(input.host.files, cpu)}`,
       `sockets=${cpu.sockets}`,
       `gib=${installedGib(kib * 1024)}`,
       `devices=${ids(false).join()}`,

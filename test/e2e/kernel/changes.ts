@@ -27,7 +27,7 @@ const CONFIG = {
     label('links', 'network.links.size()'),
     label('virtual-links', 'network.virtualLinks.size()'),
     label('disks', 'storage.disks.size()'),
-    label('free-disks', 'storage.disks.filter(d, d.local && !d.inUse).size()'),
+    label('free-disks', 'storage.disks.filter(d, d.nvme && d.local && !d.inUse).size()'),
     label('usb-devices', 'usb.devices.size()'),
   ],
 };
@@ -217,7 +217,11 @@ export const CHANGE_CHECKS = {
     const hardwareClass = (await nodes[0].labels())[CLASS];
     await guest.run('chcpu --disable 3');
     t.is((await lscpu(guest)).topology.threads, 3);
-    await show({ 'hostcaps.dev/cpu.threads': '3', 'hostcaps.dev/cpu.sockets': '2' });
+    await show({
+      'hostcaps.dev/cpu.threads': '3',
+      'hostcaps.dev/cpu.sockets': '2',
+      [CLASS]: hardwareClass,
+    });
     await guest.run('chcpu --enable 3');
     await show({ 'hostcaps.dev/cpu.threads': '4', [CLASS]: hardwareClass });
   },
