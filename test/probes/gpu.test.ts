@@ -6,7 +6,15 @@ import { ProbeCache } from '../../src/probes/cache.js';
 import { toModel } from '../../src/probes/gpu/driver.js';
 import { gpu } from '../../src/probes/gpu/gpu.js';
 import { pci } from '../../src/probes/pci.js';
-import { boundTo, pciDevice, under, VIRTUAL_FUNCTION } from '../helpers/hardware.js';
+import {
+  boundTo,
+  cpuFiles,
+  pciDevice,
+  under,
+  VIRTUAL_FUNCTION,
+  X86_FLAGS,
+  x86Block,
+} from '../helpers/hardware.js';
 import { createHostTree } from '../helpers/host-tree.js';
 import { read } from '../helpers/probe.js';
 import { printJson } from '../helpers/program.js';
@@ -151,6 +159,44 @@ test("a share that its ids show never has the whole GPU's memory", async (t) => 
       [MEMORY]: memory,
       [VERSION]: '580.82.07',
     });
+  }
+});
+
+const GUEST = cpuFiles({ block: x86Block({ flags: `${X86_FLAGS.V3} hypervisor` }) });
+const withSubsystem = (ids, subsystem) =>
+  pciDevice(FIRST, ids, { subsystem_device: `0x${subsystem}\n` });
+
+test('where the ids may be those of a share, a guest waits for the driver', async (t) => {
+  for (const [device, subsystem, name, memory, whole] of [
+    ['1db4', '1251', 'GRID V100-4Q', '4', '16'],
+    ['1b38', '11e9', 'GRID P40-2Q', '2', '24'],
+    ['1db1', '1212', 'Tesla V100-SXM2-16GB', '16', '16'],
+    ['27b8', '2fff', 'NVIDIA L4-3', '3', '24'],
+  ]) {
+    const card = withSubsystem(`0302 10de:${device}`, subsystem);
+    t.is((await readGpus(createHostTree(t, card))).labels[MEMORY], whole, 'on bare metal');
+    const tree = createHostTree(t, { ...GUEST, ...card });
+    t.deepEqual((await readGpus(tree)).unknown, [MEMORY]);
+    tree.write(nvidiaDriver(FIRST, name));
+    t.is((await readGpus(tree)).labels[MEMORY], memory);
+  }
+});
+
+test("a guest knows a whole H100's memory at once, and never an Intel GPU's", async (t) => {
+  const inGuest = (card) => readGpus(createHostTree(t, { ...GUEST, ...card }));
+  t.is((await inGuest(withSubsystem(H100, '16c1'))).labels[MEMORY], '80');
+  t.like(await inGuest(pciDevice(FIRST, '0380 8086:56c0')), {
+    labels: { [MODEL]: 'flex-170' },
+    unknown: [MEMORY],
+  });
+});
+
+test("the memory of AMD's virtual functions and of an MI308X is unknown until amdgpu gives it", async (t) => {
+  for (const id of ['74b5', '7461', '74a2']) {
+    const tree = createHostTree(t, pciDevice(FIRST, `1200 1002:${id}`));
+    t.deepEqual((await readGpus(tree)).unknown, [MEMORY]);
+    tree.write({ [inDevice(FIRST, 'mem_info_vram_total')]: '25753026560\n' });
+    t.is((await readGpus(tree)).labels[MEMORY], '24');
   }
 });
 

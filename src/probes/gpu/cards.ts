@@ -6,7 +6,7 @@ import type { ProbeInput } from '../probe.js';
 import { orUnknown } from '../sysfs.js';
 import { REPORTERS, type DriverReport } from './driver.js';
 import { describeByIds, type Description } from './models.js';
-import { isShare } from './shares.js';
+import { isAmbiguous, isShare } from './shares.js';
 
 export interface Card {
   vendor: string;
@@ -16,11 +16,13 @@ export interface Card {
   known: Description | undefined;
   /** Its ids are those of a guest's share of a GPU. */
   isShare: boolean;
+  /** Its ids leave that open, so only its driver can settle its memory. */
+  mayBeShare: boolean;
   /** Undefined while no driver reports on it, and null if the report cannot be read. */
   report?: DriverReport | null;
 }
 
-export function findCards({ devices }: PciFacts): Card[] {
+export function findCards({ devices }: PciFacts, mayBeGuest = () => true): Card[] {
   const cardOf = (device: PciDevice): Card | [] => {
     const graphics = gpuVendor(device);
     const vendor = graphics ?? npuVendor(device);
@@ -30,7 +32,15 @@ export function findCards({ devices }: PciFacts): Card[] {
     const { subsystemVendor, subsystemDevice } = device;
     const ids = [device.vendor, device.device, subsystemVendor, subsystemDevice].join(':');
     const kind = graphics ? 'gpu' : 'npu';
-    return { vendor, kind, address: device.address, ids, known, isShare: isShare(vendor, device) };
+    return {
+      vendor,
+      kind,
+      address: device.address,
+      ids,
+      known,
+      isShare: isShare(vendor, device),
+      mayBeShare: known !== undefined && isAmbiguous(vendor, device) && mayBeGuest(),
+    };
   };
   const isCandidate = (device: PciDevice) => isLabelled(device) && !device.virtualFunction;
   return onePerChip(devices.filter(isCandidate)).flatMap(cardOf);
@@ -60,8 +70,9 @@ export function describe(card: Card, reported: Card[]) {
   const report = card.report ?? reported.find((twin) => twin.ids === ids)?.report;
   const unread = !report && card.report === null ? null : undefined;
   const model = known?.model ?? report?.model ?? unread;
-  // A share has less memory than its model, and only its driver says how much.
-  if (card.isShare || report?.isShare)
-    return { model, memoryGib: report ? report.memoryGib : null };
+  // Only the driver knows the memory of a share, or of an AMD model that has no size in the table.
+  const isUnsettled = card.mayBeShare || (card.vendor === 'amd' && known && !known.memoryGib);
+  if (!report && (card.isShare || isUnsettled)) return { model, memoryGib: null };
+  if (card.isShare || report?.isShare) return { model, memoryGib: report?.memoryGib };
   return { model, memoryGib: known?.memoryGib ?? report?.memoryGib ?? unread };
 }

@@ -37,19 +37,19 @@ export interface DriverReport extends Description {
 type Reporter = (
   files: HostFiles,
   path: string,
-  card: { address: string; isShare: boolean },
+  card: { address: string; isShare: boolean; mayBeShare: boolean },
 ) => DriverReport | undefined;
 
 /** By vendor. Each gives undefined while its driver is not bound. */
 export const REPORTERS: Readonly<Record<string, Reporter>> = {
-  nvidia(files, _, { address, isShare }) {
+  nvidia(files, _, { address, isShare, mayBeShare }) {
     if (!files.exists(NVIDIA_GPUS)) return undefined;
     const text = files.read(`${NVIDIA_GPUS}/${address}/information`);
     const name = /^Model:(.*)/m.exec(text ?? '')?.[1]?.trim() ?? '';
     const model = toModel(name);
     if (!model) return undefined;
     const [, gib, series] = VIRTUAL_PROFILE.exec(name) ?? [];
-    if (!isShare && !series) return { model };
+    if (!isShare && !series && !(mayBeShare && gib)) return { model };
     return { model, memoryGib: Number(gib) || undefined, isShare: true };
   },
   amd(files, path) {

@@ -8,6 +8,7 @@ import { describe, findCards, identityOf, readReport, type Card } from './cards.
 import { PASSTHROUGH, readDriver, REPORTERS } from './driver.js';
 import { isKnownByIds } from './models.js';
 import { findPlatformGpus, PLATFORM_DEVICES } from './platform.js';
+import { isBareMetal } from './shares.js';
 
 const FAMILY = 'gpu.hostcaps.dev/';
 const [MODEL, MEMORY] = [fullKey('gpu.model'), fullKey('gpu.memory-gib')];
@@ -110,7 +111,8 @@ export const gpu: Probe<GpuFacts> = {
   read({ host: { files }, factsOf, remember, node }) {
     const pci = factsOf('pci') as PciFacts | undefined;
     if (!pci) throw new UnavailableError('it follows pci, which cannot tell');
-    const cards = findCards(pci).map((card) => ({
+    const mayBeGuest = () => !remember('bare metal', () => isBareMetal(files));
+    const cards = findCards(pci, mayBeGuest).map((card) => ({
       ...card,
       report: files.about(card.address, () => readReport(files, card, remember)),
     }));

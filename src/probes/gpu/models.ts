@@ -1,6 +1,6 @@
 // Data-centre GPUs and accelerators by PCI id. Users select on these names and sizes: add, but do not change.
 // Ids are from pci.ids, NVIDIA's open-gpu-kernel-modules, libdrm's amdgpu.ids, the Neuron and habanalabs
-// drivers, and tpu-info.
+// drivers, Intel's compute-runtime and tpu-info. shares.ts says when a guest has less than the size here.
 import { isListed, type CardIds } from './ids.js';
 
 /** The size is the maker's nominal one for one device, and is left out where the ids do not settle it. */
@@ -71,14 +71,11 @@ const MODELS: Readonly<Record<string, Row[]>> = {
     ['mi300x', '74a1 74a9 74b5 74bd', 192],
     ['mi308x', '74a2 74a8 74b6 74bc'],
     ['mi325x', '74a5 74b9', 256],
-    ['mi350p', '75a8', 144],
-    ['mi350p', '75b8'],
+    ['mi350p', '75a8 75b8', 144],
     ['mi350x', '75a0 75b0', 288],
     ['mi355x', '75a3 75b3', 288],
-    ['v620', '73a1', 32],
-    ['v620', '73ae'],
-    ['v710', '7460', 28],
-    ['v710', '7461'],
+    ['v620', '73a1 73ae', 32],
+    ['v710', '7460 7461', 28],
   ],
   intel: [
     ['flex-140', '56c1', 6],
