@@ -7,6 +7,8 @@ import { DMI, readDmi, requireSys, unlessDenied } from './sysfs.js';
 // What board makers leave in fields that they do not fill.
 const PLACEHOLDER =
   /^(to be filled by o\.?e\.?m\.?|default string|system (manufacturer|product name|version)|not (specified|applicable)|o\.?e\.?m\.?|none|n\/a|unknown( product)?|)$/i;
+const NO_ASSET_TAG =
+  /^((no |chassis |base ?board )?asset (tag|information)|asset-1234567890|not (available|provided))$/i;
 
 const PUBLIC_FIELDS = {
   vendor: 'sys_vendor',
@@ -81,6 +83,7 @@ export const system: Probe<SystemFacts> = {
     const read = (fact: string, field: string) => {
       // The kernel copies the table at boot.
       const text = remember(field, () => files.about(fact, () => readField(files, field)));
+      if (fact in PRIVATE_FIELDS && NO_ASSET_TAG.test(text ?? '')) return undefined;
       if (text === null || (text !== undefined && !PLACEHOLDER.test(text))) return text;
       return files.about(fact, () => readWithoutDmi(files, fact));
     };

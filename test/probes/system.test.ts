@@ -62,3 +62,11 @@ test('a field that cannot be told is read again', async (t) => {
     dmi: { product_name: 'R760' },
   });
 });
+
+test("a maker's filler is no asset tag", async (t) => {
+  for (const filler of ['No Asset Tag', 'Chassis Asset Tag', 'Asset-1234567890']) {
+    const tree = createHostTree(t, { [`${DMI}/chassis_asset_tag`]: `${filler}\n` });
+    const { facts } = await read(system, tree, { demand: new Demand(['assetTag']) });
+    t.is(facts.assetTag, undefined, filler);
+  }
+});
