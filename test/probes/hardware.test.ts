@@ -29,16 +29,16 @@ const classWith = async (t, ...parts) => (await readWith(t, ...parts)).facts.cla
 /** Two sockets of two cores, each with two threads. */
 function eightCpus(offline: number[], control = 'on') {
   const all = [0, 1, 2, 3, 4, 5, 6, 7];
-  const online = all.filter((cpu) => !offline.includes(cpu));
+  const online = all.filter((id) => !offline.includes(id));
   const files = { present: '0-7\n', online: `${online.join()}\n`, 'smt/control': `${control}\n` };
-  for (const cpu of all) {
+  for (const id of all) {
     const peers = (size) =>
-      online.includes(cpu)
-        ? `${online.filter((each) => Math.floor(each / size) === Math.floor(cpu / size)).join()}\n`
+      online.includes(id)
+        ? `${online.filter((each) => Math.floor(each / size) === Math.floor(id / size)).join()}\n`
         : null;
-    files[`cpu${cpu}/online`] = `${Number(online.includes(cpu))}\n`;
-    files[`cpu${cpu}/topology/thread_siblings_list`] = peers(2);
-    files[`cpu${cpu}/topology/core_siblings_list`] = peers(4);
+    files[`cpu${id}/online`] = `${Number(online.includes(id))}\n`;
+    files[`cpu${id}/topology/thread_siblings_list`] = peers(2);
+    files[`cpu${id}/topology/core_siblings_list`] = peers(4);
   }
   return { ...cpuFiles({ cores: 8 }), ...under('sys/devices/system/cpu', files) };
 }
@@ -59,7 +59,7 @@ test('the class is unknown while a whole socket may be offline', async (t) => {
 
 test('hosts that leave CPUs unused in ordinary running keep the class of release 0.1.0', async (t) => {
   const siblings = [1, 3, 5, 7];
-  const allOnline = Object.fromEntries(siblings.map((cpu) => [`cpu${cpu}/online`, '1\n']));
+  const allOnline = Object.fromEntries(siblings.map((id) => [`cpu${id}/online`, '1\n']));
   for (const files of [
     eightCpus(siblings, 'off'),
     { ...eightCpus(siblings, 'notsupported'), 'proc/device-tree/model': 'Some Board\0' },

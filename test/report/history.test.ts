@@ -121,7 +121,9 @@ test('a source that flaps is written ever more seldom, and delays no other', (t)
 });
 
 test('a disk whose model cannot be read is no other disk', (t) => {
-  const disk = (model) => ({ storage: ok({ disks: [{ name: 'sda', sizeBytes: 1e12, model }] }) });
+  const disk = (model) => ({
+    storage: ok({ disks: [{ name: 'sda', sizeBytes: 1e12, model, local: true }] }),
+  });
   t.deepEqual(historyOf(after(disk('A'), disk(null), disk('A'))), []);
   t.is(historyOf(after(disk('A'), disk(null), disk('B'))).length, 2);
 });
