@@ -18,6 +18,21 @@ export async function agentPods(fleet: Fleet): Promise<Map<string, PodState>> {
   return states;
 }
 
+/**
+ * The Nodes on which an agent's container runs, or only that one Node if it does. The pod of a Node
+ * that is down keeps its last state, so such a Node counts.
+ */
+export async function nodesWithRunningAgent(fleet: Fleet, node?: string): Promise<Set<string>> {
+  const query = {
+    labelSelector: AGENT_PODS,
+    ...(node && { fieldSelector: `spec.nodeName=${node}` }),
+  };
+  const nodes = new Set<string>();
+  for await (const row of fleet.eachRow('pods', { path: '/api/v1/pods', query }))
+    if (row.cell('Status') === 'Running') nodes.add(row.cell('Node') ?? '');
+  return nodes;
+}
+
 function stateOf({ metadata, status }: V1Pod): PodState {
   if (metadata?.deletionTimestamp) return 'stopping';
   const ready = status?.conditions?.find(({ type }) => type === 'Ready');

@@ -7,6 +7,7 @@ import type { Cluster, User } from '@kubernetes/client-node';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { CORE_SCHEMA, load, Type } from 'js-yaml';
 import { messageOf, UsageError } from '../model/errors.js';
+import type { Tokens } from './oidc-save.js';
 import { takeAddressOptions } from './server-address.js';
 
 /** The kubeconfig does not exist yet, as during a kubelet's TLS bootstrap. */
@@ -19,6 +20,8 @@ export interface CredentialOptions {
   context?: string;
   /** For a person at a terminal: adjusts the config, and a plugin may take as long as it needs. */
   forPerson?: (config: KubeConfig, cluster: Cluster) => void;
+  /** Told of refreshed OIDC tokens, with the kubeconfig's files. */
+  onRefresh?: (files: readonly string[], before: Tokens, after: Tokens) => void;
 }
 
 interface Access {
@@ -71,7 +74,9 @@ export class Credentials {
     const { config, cluster, user, tokenFile, oidc, addressOptions } = this.#load();
     const options = { ...addressOptions };
     const token = oidc
-      ? await (await import('./oidc.js')).oidcToken(oidc)
+      ? await (
+          await import('./oidc.js')
+        ).oidcToken(oidc, this.options.onRefresh?.bind(undefined, this.#files))
       : tokenFile && fs.readFileSync(tokenFile, 'utf8').trim();
     if (token) Object.assign(user, { token });
     await config.applyToHTTPSOptions(options);

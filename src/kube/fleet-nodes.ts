@@ -2,11 +2,13 @@ import type { V1Node } from '@kubernetes/client-node';
 import { isStale } from './api-error.js';
 import { toNodeView, type NodeView } from './node-view.js';
 import type { Fleet } from './fleet.js';
+import type { Row } from './table.js';
 
 const NODES_PATH = '/api/v1/nodes';
 // A third of the bytes, where the status is not needed.
 const METADATA_ONLY =
   'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+const MAX_ASKED_BY_NAME = 20;
 const CONCURRENT_WRITES = 8;
 const MAX_STALE_WRITES = 5;
 
@@ -15,23 +17,36 @@ export interface NodeSelection {
   selector?: string;
 }
 
+/** For so few Nodes, a request about each costs less than a list of the whole fleet. */
+export function isFewByName({ names = [] }: NodeSelection): boolean {
+  return names.length > 0 && names.length <= MAX_ASKED_BY_NAME;
+}
+
 export interface FleetNode {
   name: string;
   /** The server's own JSON, in which times are text. */
   raw: V1Node;
+  /** The release that its kubelet names. A list of metadata has it only `withKernel`. */
+  kernel: string | undefined;
   /** Made when it is first used. */
   readonly view: NodeView;
 }
 
-function toFleetNode(raw: V1Node): FleetNode {
+function toFleetNode(raw: V1Node, kernel = raw.status?.nodeInfo?.kernelVersion): FleetNode {
   let view: NodeView | undefined;
   return {
     name: raw.metadata?.name ?? '',
     raw,
+    kernel,
     get view() {
       return (view ??= toNodeView(raw));
     },
   };
+}
+
+/** Newer servers put the architecture after the release, and all write <unknown> for none. */
+function nodeOfRow(row: Row): FleetNode {
+  return toFleetNode(row.object, /^[^<\s]+/.exec(row.cell('Kernel-Version') ?? '')?.[0]);
 }
 
 const named = (name: string) => ({ fieldSelector: `metadata.name=${name}` });
@@ -42,16 +57,21 @@ export class NoNodesError extends Error {}
 export async function* eachNode(
   fleet: Fleet,
   { names, selector }: NodeSelection,
-  { metadataOnly = false } = {},
+  { metadataOnly = false, withKernel = false } = {},
 ) {
   const accept = metadataOnly ? METADATA_ONLY : undefined;
   const matching = selector ? ` that matches ${selector}` : '';
   for (const name of names ? [...new Set(names)].toSorted() : [undefined]) {
     const query = { ...(selector && { labelSelector: selector }), ...(name && named(name)) };
     let found = false;
-    for await (const raw of fleet.eachRaw<V1Node>('nodes', { path: NODES_PATH, query, accept })) {
+    const request = { path: NODES_PATH, query, accept };
+    const listed =
+      metadataOnly && withKernel
+        ? fleet.eachRow('nodes', request, { withMetadata: true })
+        : fleet.eachRaw<V1Node>('nodes', request);
+    for await (const item of listed) {
       found = true;
-      yield toFleetNode(raw);
+      yield 'cell' in item ? nodeOfRow(item) : toFleetNode(item);
     }
     if (!found && (name ?? selector))
       throw new NoNodesError(`there is no Node${name ? ` ${name}` : ''}${matching}`);

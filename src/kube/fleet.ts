@@ -11,9 +11,12 @@ import {
   type RequestContext,
 } from '@kubernetes/client-node';
 import { getProxyForUrl } from 'proxy-from-env';
+import { messageOf } from '../model/errors.js';
 import { ApiError } from './api-error.js';
 import { Connection, type ApiRequest } from './connection.js';
 import { Credentials } from './credentials.js';
+import { saveTokens } from './oidc-save.js';
+import { AS_TABLE, rowsOf, type Row, type Table } from './table.js';
 
 // Two pages of Nodes and two of reports are held at once. At kubectl's 500 they take 50 MiB more.
 const PAGE_SIZE = 250;
@@ -31,16 +34,28 @@ export class Fleet {
   readonly connection: Connection;
   /** Told how far a long job has got. */
   readonly progress: (text: string) => void;
+  /** Told of a problem that does not stop the command. */
+  readonly warn: (text: string) => void;
 
   constructor(
     kubeconfig: string | undefined,
     context: string | undefined,
-    progress: Fleet['progress'],
+    { progress, warn }: Pick<Fleet, 'progress' | 'warn'>,
   ) {
+    const onRefresh: typeof saveTokens = (...change) => {
+      try {
+        saveTokens(...change);
+      } catch (error) {
+        warn(
+          `warning: cannot save the new OIDC tokens, so you may have to log in again: ${messageOf(error)}`,
+        );
+      }
+    };
     this.connection = new Connection(
-      new Credentials(kubeconfig, { context, forPerson: behaveLikeKubectl }),
+      new Credentials(kubeconfig, { context, forPerson: behaveLikeKubectl, onRefresh }),
     );
     this.progress = progress;
+    this.warn = warn;
   }
 
   api<Api>(Type: new (configuration: Configuration) => Api, accept?: string): Api {
@@ -90,17 +105,28 @@ export class Fleet {
 
   /** As `each`, but the items are the server's own JSON, which is much quicker to read. */
   eachRaw<Item>(what: string, request: ApiRequest): AsyncGenerator<Item> {
+    return this.#eachIn(what, request, ({ items }: { items: Item[] }) => items);
+  }
+
+  /** Each row of the table that the server makes of a list. */
+  eachRow(what: string, request: ApiRequest, { withMetadata = false } = {}): AsyncGenerator<Row> {
+    const query = { ...request.query, includeObject: withMetadata ? 'Metadata' : 'None' };
+    return this.#eachIn<Table, Row>(what, { ...request, query, accept: AS_TABLE }, rowsOf);
+  }
+
+  #eachIn<Reply, Item>(what: string, request: ApiRequest, itemsOf: (reply: Reply) => Item[]) {
     return this.each(what, async ({ limit, _continue }) => {
       const query = {
         ...request.query,
         limit: String(limit),
         ...(_continue && { continue: _continue }),
       };
-      const { items, metadata } = await this.connection.request<{
-        items: Item[];
-        metadata?: { continue?: string };
-      }>({ ...request, query, compressed: true });
-      return { items, metadata: { _continue: metadata?.continue } };
+      const reply = await this.connection.request<Reply & { metadata?: { continue?: string } }>({
+        ...request,
+        query,
+        compressed: true,
+      });
+      return { items: itemsOf(reply), metadata: { _continue: reply.metadata?.continue } };
     });
   }
 }

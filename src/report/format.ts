@@ -61,6 +61,11 @@ export function problemOfReport(report: HostReport, nodeUid: string): ReportProb
   return isOwned ? undefined : 'other-node';
 }
 
+/** The sources that the agent tried to read and could not. One that is off or unavailable is no fault. */
+export function failedSources({ spec }: HostReport): string[] {
+  return Object.keys(spec.sources).filter((name) => spec.sources[name]?.startsWith('failed'));
+}
+
 /** Oldest first. */
 export function historyOf({ spec }: HostReport): HostChange[] {
   return readHistory(spec.history);

@@ -6,12 +6,13 @@ import { STATUS_ANNOTATION } from '../../src/model/keys.js';
 import { REPORTS_PATH } from '../../src/report/format.js';
 import { bigServer, gpuAddress, link, service } from '../helpers/big-server.js';
 import { clusterTests } from '../helpers/cluster-tests.js';
+import { serviceAccountKubeconfig } from '../helpers/identities.js';
 import { PROJECT, temporaryFile } from '../helpers/paths.js';
 import { runProgram } from '../helpers/program.js';
 import { installReportCrd, reportOf } from '../helpers/reports.js';
 import { applyRights } from '../helpers/rights.js';
 import { eventually } from '../helpers/wait.js';
-import { createWorkload } from '../helpers/workloads.js';
+import { createPod, createWorkload } from '../helpers/workloads.js';
 
 const { test, setUp } = clusterTests();
 const SERVER = bigServer({ devices: 12, modules: 5, builtIn: 5 });
@@ -338,9 +339,119 @@ test('a report is not used once its Node has no status of an agent', async (t) =
   t.regex((await ask('query')).stdout, /^Unknown: .*no longer keeps its report/);
 });
 
-test('each Node meets its own report across pages', async (t) => {
+test('no command takes a report for current once the kubelet names another kernel', async (t) => {
+  const { ask, operate, names, parts } = await fleetOf(t, { files: OLD_KERNEL }, {}, {});
+  const [{ node, host, once }] = parts;
+  host.write(LOSE_A_GPU);
+  await once();
+  const matches = async () => (await ask('query', 'kernel.major == 5', '-o', 'name')).stdout;
+  // Newer servers add the architecture in their tables.
+  for (const kernelVersion of ['5.15.0', '5.15.0 (amd64)']) {
+    await node.patchStatus({ nodeInfo: { kernelVersion } });
+    t.is(await matches(), `node/${node.name}\n`);
+  }
+
+  await node.patchStatus({ nodeInfo: { kernelVersion: '6.1.0' } });
+  t.is(await matches(), '');
+  const history = await operate('history', node.name);
+  t.regex(history.stdout, /7 GPUs, was 8/);
+  for (const { stdout } of [
+    await ask('query'),
+    await ask('drift'),
+    await operate('diff', names[0], names[1]),
+    history,
+  ])
+    t.regex(stdout, new RegExp(`^Unknown: ${node.name} .*names another kernel`, 'm'));
+});
+
+test("a report is not taken for current while its agent's pod is not running", async (t) => {
+  const { ask, operate, parts } = await fleetOf(t, {}, {});
+  const [{ cluster, node, host, start }] = parts;
+  host.write(LOSE_A_GPU);
+  const agent = await start({ env: { KUBERNETES_SERVICE_HOST: '127.0.0.1' } });
+  await reportOf(node).until(({ spec }) => spec.summary.gpus === 7);
+  await agent.stop();
+  const labels = { 'app.kubernetes.io/name': 'hostcaps' };
+  const pod = await createPod(t, cluster, { name: 'agent', labels }, { nodeName: node.name });
+  const setState = (state) =>
+    cluster.api.merge(`${pod.path}/status`, {
+      status: { phase: 'Running', containerStatuses: [{ name: 'main', state }] },
+    });
+  const unknown = async () => {
+    const results = [await ask('query', '-o', 'json'), await ask('query', node.name, '-o', 'json')];
+    return results.map(({ stdout }) => JSON.parse(stdout).unknown.map(({ name }) => name));
+  };
+
+  await setState({ running: {} });
+  t.deepEqual(await unknown(), [[], []]);
+  await setState({ waiting: { reason: 'CrashLoopBackOff' } });
+  t.deepEqual(await unknown(), [[node.name], [node.name]]);
+  await pod.remove();
+  for (const { stdout } of [await ask('drift'), await ask('plan', '-f', temporaryFile(t, '{}'))])
+    t.regex(stdout, new RegExp(`${node.name} .*agent's pod is not running`));
+  t.regex((await operate('history', node.name)).stdout, /7 GPUs, was 8[^]*pod is not running/);
+  t.regex((await ask('status', '--problems')).stdout, /agent-gone[^]*lost-hardware/);
+
+  const kubeconfig = await serviceAccountKubeconfig(cluster, 'no-pods', [
+    { apiGroups: ['', 'hostcaps.dev'], resources: ['nodes', 'hostreports'], verbs: ['list'] },
+  ]);
+  const limited = await runProgram(t, {
+    host,
+    args: ['query', node.name, '--kubeconfig', kubeconfig],
+  });
+  t.regex(limited.stdout, /1 of 1 node matches/);
+  t.regex(limited.stderr, /^warning: you may not list pods[^\n]*\n$/);
+});
+
+test('diff and drift exit 0 only for hosts that were seen to be alike', async (t) => {
+  const inRack = (rack, more = {}) => ({ labels: { rack }, ...more });
+  const [noKernel, badOs] = [
+    { probes: { disable: ['kernel'] } },
+    { files: { 'etc/os-release': '' } },
+  ];
+  const { ask, operate, names, parts } = await fleetOf(
+    t,
+    inRack('off', noKernel),
+    inRack('off', noKernel),
+    inRack('failed', badOs),
+    inRack('failed', badOs),
+    inRack('mixed'),
+    inRack('mixed', noKernel),
+    inRack('off', NO_REPORT),
+  );
+  const codes = async (...args) => {
+    const run = args[0] === 'diff' ? operate : ask;
+    return [(await run(...args)).code, (await run(...args, '--fail-on', 'difference')).code];
+  };
+  for (const [first, expected] of [
+    [0, [0, 0]],
+    [2, [1, 0]],
+    [4, [1, 0]],
+  ] as const) {
+    const pair = names.slice(first, first + 2);
+    t.deepEqual(await codes('diff', ...pair), expected);
+    t.deepEqual(await codes('drift', '--by', 'rack', ...pair), expected);
+  }
+  t.regex((await operate('diff', names[2], names[3])).stdout, /its agent failed to read os/);
+
+  const withNoReport = ['drift', '--by', 'rack', names[0], names[6]];
+  t.deepEqual(await codes(...withNoReport), [1, 0]);
+  for (const labels of [
+    { 'kubernetes.io/os': 'windows' },
+    { 'kubernetes.io/os': null, rack: null },
+  ]) {
+    await parts[6].node.label(labels);
+    t.is((await ask(...withNoReport)).code, 0);
+  }
+
+  await parts[0].node.patchMetadata({ annotations: { 'hostcaps.dev/paused': 'true' } });
+  t.deepEqual(await codes('diff', names[0], names[1]), [1, 0]);
+  t.deepEqual(await codes('drift', '--by', 'rack', names[0]), [1, 0]);
+});
+
+test('each Node meets its own report across pages, in a few requests', async (t) => {
   const { ask, parts } = await fleetOf(t, {});
-  const [{ cluster, node }] = parts;
+  const [{ cluster, node, host }] = parts;
   const [{ fleet }, model] = [await node.labels(), await reportOf(node).get()];
   const { annotations } = (await node.get()).metadata;
   const copies = Array.from({ length: 600 }, (_, n) => `copy${['-', '.', ''][n % 3]}${n}`);
@@ -361,4 +472,31 @@ test('each Node meets its own report across pages', async (t) => {
   const namesOf = (list) => list.map(({ name }) => name);
   t.deepEqual(namesOf(nodes), [...copies.filter(hasReport), node.name].toSorted());
   t.deepEqual(namesOf(unknown), copies.filter((name) => !hasReport(name)).toSorted());
+
+  const kubeconfig = await serviceAccountKubeconfig(cluster, 'reader', [
+    { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] },
+  ]);
+  const countingReports = async (...words) => {
+    const before = cluster.audit().length;
+    const args = [...words, '-l', `fleet=${fleet}`, '-o', 'json', '--kubeconfig', kubeconfig];
+    const { stdout } = await runProgram(t, { host, args });
+    const made = cluster.audit().slice(before);
+    const requests = made.filter(({ objectRef }) => objectRef?.resource === 'hostreports').length;
+    return { ...JSON.parse(stdout), requests };
+  };
+  const pruned = await countingReports('prune', '--dry-run');
+  t.deepEqual(namesOf(pruned.nodes.filter(({ report }) => report)), namesOf(nodes));
+  t.is(pruned.requests, 3);
+
+  const tolerations = [{ operator: 'Exists' }];
+  await createWorkload(t, cluster, 'deployments', 'any', { tolerations });
+  t.is((await countingReports('why', 'deploy/any')).requests, 0);
+  const nodeSelector = { 'cpu.hostcaps.dev/sve': 'true' };
+  await createWorkload(t, cluster, 'deployments', 'arm', { tolerations, nodeSelector });
+  const { workloads, requests } = await countingReports('why', 'deploy/arm');
+  t.like(workloads[0].groups[0], {
+    nodes: namesOf(nodes),
+    lacks: [{ why: 'the host does not have it' }],
+  });
+  t.is(requests, 3);
 });

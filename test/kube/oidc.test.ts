@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import test from 'ava';
+import { dump, load } from 'js-yaml';
 import { oidcToken } from '../../src/kube/oidc.js';
 import { createAuthority } from '../helpers/certificates.js';
 import { createHostTree } from '../helpers/host-tree.js';
@@ -34,7 +35,7 @@ async function setUp(t, { metadata = {}, reply = {}, status = 200, lifetime = 36
     `${encode({ alg: 'RS256' })}.${encode({ iss: issuer, aud: 'laptop', sub: 'me', iat: 1, exp })}.c2ln`;
   const fresh = idToken(Math.floor(Date.now() / 1000) + lifetime);
 
-  function run(fields = {}, { env = {}, args = ['status'] } = {}) {
+  function kubeconfigOf(fields = {}) {
     const config = {
       'idp-issuer-url': issuer,
       'idp-certificate-authority': authority.certFile,
@@ -43,21 +44,27 @@ async function setUp(t, { metadata = {}, reply = {}, status = 200, lifetime = 36
       'refresh-token': 'r0',
       ...fields,
     };
-    const kubeconfig = JSON.stringify({
+    return {
       'current-context': 'a',
       contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
       clusters: [
         { name: 'a', cluster: { server: origin, 'certificate-authority': authority.certFile } },
       ],
       users: [{ name: 'a', user: { 'auth-provider': { name: 'oidc', config } } }],
-    });
+    };
+  }
+  function run(fields = {}, { env = {}, args = ['status'], file = '' } = {}) {
     return runProgram(t, {
       host: createHostTree(t),
       env,
-      args: [...args, '--kubeconfig', temporaryFile(t, kubeconfig)],
+      args: [
+        ...args,
+        '--kubeconfig',
+        file || temporaryFile(t, JSON.stringify(kubeconfigOf(fields))),
+      ],
     });
   }
-  return { run, grants, bearers, fresh, issuer, caFile: authority.certFile };
+  return { run, kubeconfigOf, grants, bearers, fresh, issuer, caFile: authority.certFile };
 }
 
 const GRANT = { grant_type: 'refresh_token', refresh_token: 'r0' };
@@ -129,6 +136,36 @@ test('each refresh uses the refresh token that the last one gave', async (t) => 
     grants.slice(0, 2).map((grant) => grant.refresh_token),
     ['r0', 'r1'],
   );
+});
+
+test('new tokens are saved for kubectl, and the rest of the kubeconfig stays', async (t) => {
+  const { run, kubeconfigOf, grants, fresh } = await setUp(t);
+  const other = { name: 'b', user: { 'auth-provider': { config: { 'refresh-token': 'r00' } } } };
+  const withOther = ({ users, ...rest }) => ({ ...rest, users: [...users, other] });
+  const asYaml = (value) => `# mine: r0\n${dump(value, { lineWidth: -1 })}`;
+  for (const write of [JSON.stringify, asYaml]) {
+    const written = write(withOther(kubeconfigOf()));
+    const file = temporaryFile(t, written);
+    fs.chmodSync(file, 0o600);
+    t.like(await run({}, { file }), { code: 0, stderr: '' });
+    const saved = fs.readFileSync(file, 'utf8');
+    const tokens = { 'id-token': fresh, 'refresh-token': `r${grants.length}` };
+    t.deepEqual(load(saved), withOther(kubeconfigOf(tokens)));
+    t.is(saved.slice(0, 40), written.slice(0, 40));
+    t.is(fs.statSync(file).mode & 0o777, 0o600);
+    t.false(fs.existsSync(`${file}.lock`));
+  }
+});
+
+test('a kubeconfig that kubectl has locked is left alone, with a warning', async (t) => {
+  const { run, kubeconfigOf } = await setUp(t);
+  const written = JSON.stringify(kubeconfigOf());
+  const file = temporaryFile(t, written);
+  fs.writeFileSync(`${file}.lock`, '');
+  const { code, stderr } = await run({}, { file });
+  t.is(code, 0);
+  t.regex(stderr, /^warning: cannot save the new OIDC tokens/);
+  t.is(fs.readFileSync(file, 'utf8'), written);
 });
 
 test('a refusal says why, and to log in again', async (t) => {

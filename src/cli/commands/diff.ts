@@ -8,22 +8,22 @@ import {
   type Difference,
 } from '../../report/differences.js';
 import { ASPECTS } from '../../report/aspects.js';
-import { factsOfReport } from '../../report/format.js';
+import { factsOfReport, failedSources } from '../../report/format.js';
 import { groupBy } from '../../model/collections.js';
-import type { Command } from '../inputs/command.js';
-import { readReports } from '../inputs/named-reports.js';
+import type { Command, CommandOptions } from '../inputs/command.js';
+import { readHosts } from '../inputs/named-hosts.js';
 import { nodeNameOf } from '../inputs/options.js';
-import { blindSpots, factList, linesOf } from '../render/differences.js';
+import { blindSpots, coveredSources, factList, linesOf } from '../render/differences.js';
 import { show } from '../render/output.js';
 import { footer, table } from '../render/terminal.js';
-import { notes, unknownLines } from '../render/unknown.js';
+import { failureOf, isPausedHost, notes, unknownLines } from '../render/unknown.js';
 
-export const diff: Command = async (options, args) => {
+export const diff: Command = async (options: CommandOptions & { failOn?: string }, args) => {
   const nodes = args.map(nodeNameOf);
   const [first = '', second = ''] = nodes;
-  const { reports, unknown } = await readReports(options, nodes);
+  const { hosts, unknown } = await readHosts(options, nodes);
   const [a, b] = nodes.map((name) => {
-    const report = reports.get(name);
+    const report = hosts.get(name)?.report;
     return report && traitsOf(factsOfReport(report));
   });
   if (!a || !b) {
@@ -39,6 +39,10 @@ export const diff: Command = async (options, args) => {
   const unknownFacts = ASPECTS.map(({ fact }) => fact).filter(
     (fact) => !a.has(fact) && !b.has(fact),
   );
+  for (const { name, report } of hosts.values()) {
+    const failed = coveredSources(unknownFacts, report ? failedSources(report) : []);
+    if (failed.length > 0) unknown.push(failureOf(name, failed));
+  }
   const found = differences(b, a);
   const describe = (each: Difference) =>
     `${first} has ${describeValue(each, each.to)}; ${second} has ${describeOther(each, each.from)}`;
@@ -66,5 +70,6 @@ export const diff: Command = async (options, args) => {
     notes([...unknownLines(unknown), ...(unseen ? [`Unknown on both: ${unseen}`] : [])]),
     found.length === 0 && footer(`${first} and ${second} ${verdict}.`),
   ]);
-  return found.length > 0 || isBlind ? 1 : 0;
+  const isInDoubt = unknown.length > 0 || [...hosts.values()].some(isPausedHost);
+  return found.length > 0 || isBlind || (isInDoubt && options.failOn === 'unknown') ? 1 : 0;
 };

@@ -2,7 +2,7 @@ import { groupBy } from '../../model/collections.js';
 import { categoryOf, describeChange } from '../../report/differences.js';
 import { historyOf } from '../../report/format.js';
 import type { Command } from '../inputs/command.js';
-import { readReports } from '../inputs/named-reports.js';
+import { readHosts } from '../inputs/named-hosts.js';
 import { nodeNameOf } from '../inputs/options.js';
 import { factList, linesOf } from '../render/differences.js';
 import { show } from '../render/output.js';
@@ -11,8 +11,10 @@ import { notes, unknownLines } from '../render/unknown.js';
 
 export const history: Command = async (options, [argument = '']) => {
   const node = nodeNameOf(argument);
-  const { reports, unknown } = await readReports(options, [node]);
-  const report = reports.get(node);
+  const { hosts, unknown } = await readHosts(options, [node]);
+  const host = hosts.get(node);
+  // What happened before the report went out of date is still true.
+  const report = host?.report ?? host?.outdatedReport;
   if (!report) {
     await show(options, { node, changes: null, unknown }, () => notes(unknownLines(unknown)));
     return 1;
@@ -36,7 +38,7 @@ export const history: Command = async (options, [argument = '']) => {
   await show(options, { node, changes, unknown }, () => [
     rows.length > 0
       ? table(['TIME', 'KIND', 'CHANGE'], rows)
-      : isWhole && footer(`The report of ${node} records no change.`),
+      : isWhole && host?.report !== undefined && footer(`The report of ${node} records no change.`),
     notes(unknownLines(unknown)),
   ]);
   return 0;

@@ -5,11 +5,13 @@ import type { Fleet } from '../../kube/fleet.js';
 import {
   changeNodes,
   eachNode,
+  isFewByName,
   mapNodes,
   NoNodesError,
   type FleetNode,
   type NodeSelection,
 } from '../../kube/fleet-nodes.js';
+import { reportNames } from '../../kube/fleet-hosts.js';
 import { findDependents } from '../../kube/dependents.js';
 import { agentPods } from '../../kube/agent-pods.js';
 import { ApiError } from '../../kube/api-error.js';
@@ -35,8 +37,9 @@ const REPAIR_TIME_MS = 500;
 
 export const prune: Command = async (options) => {
   const [selection, fleet] = [explicitSelectionOf(options), openFleet(options)];
+  const reported = isFewByName(selection) ? undefined : await reportNames(fleet);
   const { results, failures } = await changeNodes(fleet, selection, (node) =>
-    pruneNode(fleet, node, options.dryRun),
+    pruneNode(fleet, node, { dryRun: options.dryRun, hasReport: reported?.has(node.name) }),
   );
   const nodes = results
     .filter(({ removed, report }) => removed.length > 0 || report)
@@ -72,7 +75,13 @@ export const prune: Command = async (options) => {
   return reportFailures(failures);
 };
 
-async function pruneNode(fleet: Fleet, { view }: FleetNode, dryRun: boolean | undefined) {
+interface Pruning {
+  dryRun: boolean | undefined;
+  /** Undefined where the reports were not listed. */
+  hasReport: boolean | undefined;
+}
+
+async function pruneNode(fleet: Fleet, { view }: FleetNode, pruning: Pruning) {
   const owned = new OwnedNode(view);
   // What another writer shares is theirs to keep; the write below only gives up our share.
   const ids = [...owned.published.keys()].filter((id) => owned.mayWrite(id));
@@ -80,17 +89,8 @@ async function pruneNode(fleet: Fleet, { view }: FleetNode, dryRun: boolean | un
   if (view.status !== undefined) removed.push({ id: STATUS_ID, value: '...' });
   warnOfUnclaimed(owned);
   // First, so that a failure leaves the status, which may say that the report is out of date.
-  const report = await new ReportMirror(fleet.connection, view.name)
-    .remove({ dryRun })
-    .catch((error) => {
-      if (!(error instanceof ApiError && error.status === 403)) throw error;
-      if (owned.status.report)
-        warn(
-          `warning: ${view.name}: cannot remove its HostReport, if it has one: ${error.message}`,
-        );
-      return false;
-    });
-  if (!dryRun && removed.length > 0) {
+  const report = await removeReport(fleet, view.name, owned, pruning);
+  if (!pruning.dryRun && removed.length > 0) {
     const client = new NodeClient(fleet.connection, view.name);
     // First, because only the status annotation shows that they are ours.
     const taints = ids.filter(isInSpec).map((id) => ({ id, to: undefined }));
@@ -105,6 +105,24 @@ async function pruneNode(fleet: Fleet, { view }: FleetNode, dryRun: boolean | un
     await client.write(current, write);
   }
   return { name: view.name, paused: isPaused(view.entries), removed, ...(report && { report }) };
+}
+
+/** Resolves to whether there was one. */
+async function removeReport(
+  fleet: Fleet,
+  name: string,
+  owned: OwnedNode,
+  { dryRun, hasReport }: Pruning,
+) {
+  if (hasReport === false || (hasReport && dryRun)) return hasReport;
+  try {
+    return await new ReportMirror(fleet.connection, name).remove({ dryRun });
+  } catch (error) {
+    if (!(error instanceof ApiError && error.status === 403)) throw error;
+    if (owned.status.report)
+      warn(`warning: ${name}: cannot remove its HostReport, if it has one: ${error.message}`);
+    return false;
+  }
 }
 
 function warnOfUnclaimed(owned: OwnedNode): void {

@@ -124,7 +124,8 @@ function presenceOf({ name, status: { runsIn } }: OwnedNode, pods: Pods) {
   return pod === 'stopping' || (pods && runsIn === 'pod') ? 'gone' : 'unverified';
 }
 
-function lossProblems({ report }: FleetHost): [problem: string, detail: string][] {
+function lossProblems(host: FleetHost): [problem: string, detail: string][] {
+  const report = host.report ?? host.outdatedReport;
   const losses = report ? lossesIn(historyOf(report), Date.now() - LOSS_SHOWN_MS) : [];
   if (losses.length === 0) return [];
   return [['lost-hardware', `${losses.map(describeChange).join('; ')} (since ${losses[0]?.time})`]];

@@ -1,5 +1,6 @@
-import type { Command as Program } from 'commander';
+import { Option, type Command as Program } from 'commander';
 import type { Command } from '../inputs/command.js';
+import { oneOf } from '../inputs/options.js';
 
 /** The headings of `--help`, so that nobody is surprised by what a command reads. */
 export const READS = {
@@ -44,6 +45,15 @@ export const PROBING = [
 
 /** Collects the values of a flag that may be given several times. */
 export const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
+
+/** For the commands that compare hosts. By default, exit 0 means that the hosts were seen to be alike. */
+export function failOnOption(): Option {
+  const description =
+    'difference: exit 1 only if hosts differ; unknown: also if a host could not be fully compared';
+  return oneOf(new Option('--fail-on <what>', description), ['difference', 'unknown']).default(
+    'unknown',
+  );
+}
 
 export function formatsOf({ formats = [] }: Pick<Definition, 'formats'>): string[] {
   return ['table', 'wide', 'json', 'yaml', ...formats];

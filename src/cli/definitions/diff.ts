@@ -1,4 +1,4 @@
-import { CONNECTING, type Definition } from './definition.js';
+import { CONNECTING, failOnOption, type Definition } from './definition.js';
 
 export const diff: Definition = {
   usage: 'diff <node> <other-node>',
@@ -6,5 +6,6 @@ export const diff: Definition = {
   reads: 'cluster',
   shared: CONNECTING,
   examples: ['diff gpu-07 gpu-01'],
+  configure: (command) => command.addOption(failOnOption()),
   load: async () => (await import('../commands/diff.js')).diff,
 };

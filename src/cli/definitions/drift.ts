@@ -1,4 +1,4 @@
-import { repeatable, SELECTING, type Definition } from './definition.js';
+import { failOnOption, repeatable, SELECTING, type Definition } from './definition.js';
 
 export const drift: Definition = {
   usage: 'drift',
@@ -10,10 +10,12 @@ export const drift: Definition = {
   ignoresNodeVariable: true,
   examples: ['drift', 'drift --by rack -l pool=gpu', 'drift gpu-07 -o wide'],
   configure: (command) =>
-    command.option(
-      '--by <label>',
-      "the label whose values are the pools; can be repeated (default: the clouds' pool labels)",
-      repeatable,
-    ),
+    command
+      .option(
+        '--by <label>',
+        "the label whose values are the pools; can be repeated (default: the clouds' pool labels)",
+        repeatable,
+      )
+      .addOption(failOnOption()),
   load: async () => (await import('../commands/drift/drift.js')).drift,
 };

@@ -8,7 +8,7 @@ import { nodeNameOf } from './options.js';
 import { abridged, showProgress, warn } from '../render/output.js';
 
 export function openFleet({ kubeconfig, context }: CommandOptions): Fleet {
-  return new Fleet(kubeconfig, context, showProgress);
+  return new Fleet(kubeconfig, context, { progress: showProgress, warn });
 }
 
 /** A variable such as NODE_NAME counts only where no flag chooses Nodes. */

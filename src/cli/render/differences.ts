@@ -48,6 +48,13 @@ export function blindSpots(facts: readonly string[]): string {
   );
 }
 
+/** Those of the sources that give compared facts, where all of those facts are in the list. */
+export function coveredSources(facts: readonly string[], sources: readonly string[]): string[] {
+  return sources.filter(
+    (source) => facts.some((fact) => sourceOf(fact) === source) && coversSource(facts, source),
+  );
+}
+
 function coversSource(facts: readonly string[], source: string): boolean {
   return ASPECTS.every(
     ({ fact, category }) =>

@@ -18,6 +18,11 @@ export function whyNoReport({ view, whyNoReport: why = 'none' }: FleetHost): str
     : WHY_NO_REPORT[why];
 }
 
+/** For sources that have failed on a host. */
+export function failureOf(name: string, sources: readonly string[]): UnknownNode {
+  return { name, reason: `its agent failed to read ${sources.join(', ')}` };
+}
+
 /** Passes the hosts on, and then names the paused ones, or only those among `names`. */
 export async function* warningOfPaused(hosts: AsyncIterable<FleetHost>, names?: readonly string[]) {
   const paused: string[] = [];
@@ -31,7 +36,7 @@ export async function* warningOfPaused(hosts: AsyncIterable<FleetHost>, names?: 
 }
 
 /** Few Nodes are worth a view. */
-function isPausedHost(host: FleetHost): boolean {
+export function isPausedHost(host: FleetHost): boolean {
   return PAUSED_ANNOTATION in (host.raw.metadata?.annotations ?? {}) && isPaused(host.view.entries);
 }
 

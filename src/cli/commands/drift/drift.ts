@@ -11,7 +11,9 @@ import { notes, unknownLines, warningOfPaused } from '../../render/unknown.js';
 import { typedLabels } from './pool-labels.js';
 import { narrowed, survey, type Survey, type SurveyedPool } from './survey.js';
 
-export const drift: Command = async (options: CommandOptions & { by?: string[] }) => {
+export const drift: Command = async (
+  options: CommandOptions & { by?: string[]; failOn?: string },
+) => {
   const by = options.by && typedLabels(options.by);
   const { names, selector } = selectionOf(options);
   const hosts = eachHost(openFleet(options), { selector }, { metadataOnly: true });
@@ -39,7 +41,8 @@ export const drift: Command = async (options: CommandOptions & { by?: string[] }
   const isBlind = [found.pools, found.alone, found.withoutLabel].every(
     ({ length }) => length === 0,
   );
-  return differing.length > 0 || isBlind ? 1 : 0;
+  const isInDoubt = found.inDoubt.length > 0 && options.failOn === 'unknown';
+  return differing.length > 0 || isBlind || isInDoubt ? 1 : 0;
 };
 
 /** As in "7 GPUs; its 11 peers have 8". */

@@ -41,21 +41,25 @@ export class Tally {
     this.ids = [...new Set(idsIn(needs))];
   }
 
-  add(node: InspectedNode, holdings: readonly Holding[]): void {
+  /** A Node may be judged again, with its report, before it is added. */
+  judge(node: InspectedNode, holdings: readonly Holding[]): RawGroup {
     for (const id of this.ids)
       if (!this.#seen.get(id) && node.view.entries.has(id))
         this.#seen.set(id, node.owned.published.get(id));
 
     const others = holdings.filter(({ subjects }) => !subjects.includes(this.subject));
     const lacks = lacksOf(this.needs, { ...node.candidate, used: totalOf(others) });
-    const group: RawGroup = {
+    return {
       nodes: [],
       lacks: this.#decisive(lacks).flatMap((lack) => reasonsFor(lack, this.needs, node)),
       caveat: lacks.length === 0 ? this.#caveatOn(node, holdings) : undefined,
     };
+  }
+
+  add(name: string, group: RawGroup): void {
     const key = likeness(group);
     if (!this.#groups.has(key)) this.#groups.set(key, group);
-    this.#groups.get(key)?.nodes.push(node.view.name);
+    this.#groups.get(key)?.nodes.push(name);
   }
 
   /** The Nodes that could run it come first, then those that lack the least. */

@@ -6,7 +6,6 @@ import { needsOf, type Needs } from '../../../schedule/needs.js';
 import type { Command, CommandOptions } from '../../inputs/command.js';
 import { openFleet, selectionWith } from '../../inputs/open-fleet.js';
 import { abridged, show, warn } from '../../render/output.js';
-import { footer } from '../../render/terminal.js';
 import { answerOf, type Answer } from './answer.js';
 import { readRuntimeClass, readSubject } from './from-cluster.js';
 import type { Manifests } from './from-files.js';
@@ -30,19 +29,12 @@ export const why: Command = async (options: WhyOptions, args) => {
   const { subjects, runtimeClasses, errors } = await findSubjects(fleet, options, words);
   const asked = await needsOfEach(fleet, subjects, runtimeClasses);
   const { output = 'table' } = options;
-  const reports = output === 'wide' ? 'always' : output === 'name' ? 'never' : 'if few';
-  const found = await survey(fleet, selection, asked, reports);
+  const found = await survey(fleet, selection, asked, { withReasons: output !== 'name' });
 
   const answers = found.tallies.map((tally) => answerOf(tally, found, output !== 'table'));
-  await show(
-    options,
-    { workloads: answers },
-    () => [
-      ...renderAnswers(answers),
-      found.missedReports && footer("With -o wide, the Nodes' reports add to these reasons."),
-    ],
-    { names: commonNodes(answers) },
-  );
+  await show(options, { workloads: answers }, () => renderAnswers(answers), {
+    names: commonNodes(answers),
+  });
   if (options.output === 'name') warnOfUnknowns(answers);
   if (errors.length > 0) fail(errors);
   return answers.every(({ couldRun }) => couldRun.length > 0) ? 0 : 1;
