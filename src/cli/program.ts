@@ -31,17 +31,21 @@ Examples:
   hostcaps --print                      see this host's labels; needs no cluster
   hostcaps --dry-run --node-name web-1  see what would change on the Node
   hostcaps --kubeconfig /etc/kubernetes/kubelet.conf
-                                        run as the kubelet's node
+                                        run the agent with the kubelet's credentials
 
-Exit codes: 0 done, even if a source failed; 1 not done, or a check found problems;
-2 bad usage or config.`;
+Exit codes:
+  0  the work was done, even if some part of the host could not be read
+  1  the work could not be done, or a check found problems
+  2  the command line or the config is wrong`;
 
 /** Resolves to the exit code, once all output is written. */
 export async function runProgram(argv: string[]): Promise<number> {
   let chosen: Chosen | undefined;
   let help = '';
   const program = new Command('hostcaps')
-    .description("Probes this host and keeps its Kubernetes Node's labels true, until SIGTERM.")
+    .description(
+      'Labels a Kubernetes Node with what its host has. With no command, it runs as the agent and keeps the labels up to date until it is stopped.',
+    )
     .version(manifest.version)
     .addOption(
       new Option('--print', "print this host's labels and exit").conflicts(['once', 'dryRun']),
@@ -50,23 +54,29 @@ export async function runProgram(argv: string[]): Promise<number> {
       oneOf(
         new Option(
           '-o, --output <format>',
-          'a table by default; not every command has every format',
+          'the output format (default: table); the help of a command lists those that it has',
         ),
         FORMATS,
       ),
     )
     .option('--no-headers', 'print only the rows of a table')
-    .option('--inventory', 'for --print; also name the system, CPU, GPUs, memory modules and disks')
+    .option(
+      '--inventory',
+      'with --print, also list the models of the system, CPU, GPUs, memory modules and disks',
+    )
     .addOption(
-      new Option('--from <snapshot>', 'replay the facts of an earlier --print -o json')
+      new Option(
+        '--from <snapshot>',
+        'read the facts from a file saved from --print -o json, and not from this host',
+      )
         .argParser((file, files?: string[]) => [...(files ?? []), file])
         .conflicts('inventory'),
     )
     .option(
       '--nfd-objects <files...>',
-      'for --print and explain; try NodeFeatureRules and NodeFeatures from files, or - for stdin',
+      'with --print or explain, try the NodeFeatureRules and NodeFeatures in these files, or - for stdin',
     )
-    .option('--once', 'reconcile once and exit')
+    .option('--once', 'update the Node once and exit')
     .option('--dry-run', 'print what would change, and write nothing')
     .addHelpText('after', EXAMPLES)
     .configureOutput({

@@ -19,7 +19,7 @@ export function addSubcommands(root: Program, choose: (chosen: Chosen) => void):
     root.command('help [command...]').description('show the flags and examples of a command'),
     root
       .command('completion')
-      .description('print a script that completes commands and flags')
+      .description('print a shell script that completes commands and flags with the Tab key')
       .addArgument(new Argument('<shell>').choices(SHELLS)),
   ];
   for (const command of aboutItself)
@@ -47,8 +47,8 @@ function addCommand(root: Program, definition: Definition): Program {
   definition.configure?.(command);
   if (selectsNodes)
     command
-      .option('-l, --selector <selector>', 'only Nodes with these labels')
-      .option('--all-nodes', 'every Node');
-  if (selectsNodes === 'as arguments') command.argument('[nodes...]', "Nodes' names");
+      .option('-l, --selector <selector>', 'choose the Nodes that match this label selector')
+      .option('--all-nodes', 'choose every Node');
+  if (selectsNodes === 'as arguments') command.argument('[nodes...]', 'choose Nodes by name');
   return command;
 }

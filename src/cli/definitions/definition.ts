@@ -49,7 +49,7 @@ export const repeatable = (value: string, earlier: string[] = []) => [...earlier
 /** For the commands that compare hosts. By default, exit 0 means that the hosts were seen to be alike. */
 export function failOnOption(): Option {
   const description =
-    'difference: exit 1 only if hosts differ; unknown: also if a host could not be fully compared';
+    'when to exit 1: "difference" only if hosts differ, "unknown" also if a host could not be fully compared';
   return oneOf(new Option('--fail-on <what>', description), ['difference', 'unknown']).default(
     'unknown',
   );

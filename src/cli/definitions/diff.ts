@@ -2,7 +2,7 @@ import { CONNECTING, failOnOption, type Definition } from './definition.js';
 
 export const diff: Definition = {
   usage: 'diff <node> <other-node>',
-  summary: 'say how two hosts differ; exits 1 if they do',
+  summary: 'show how two hosts differ; exits 1 if they do or might',
   reads: 'cluster',
   shared: CONNECTING,
   examples: ['diff gpu-07 gpu-01'],

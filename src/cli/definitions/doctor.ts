@@ -2,7 +2,8 @@ import { PROBING, SELECTING, type Definition } from './definition.js';
 
 export const doctor: Definition = {
   usage: 'doctor',
-  summary: 'check that the agent can do its job here; changes nothing',
+  summary:
+    'check that the agent has the mounts, access and rights that it needs here; changes nothing',
   reads: 'host',
   shared: [...SELECTING, ...PROBING],
   examples: ['doctor --kubeconfig /etc/kubernetes/kubelet.conf'],

@@ -2,7 +2,7 @@ import { failOnOption, repeatable, SELECTING, type Definition } from './definiti
 
 export const drift: Definition = {
   usage: 'drift',
-  summary: 'say which Nodes differ from the rest of their pool, and in what; exits 1 if some do',
+  summary: 'find the Nodes that differ from the rest of their pool; exits 1 if some do or might',
   reads: 'cluster',
   shared: SELECTING,
   formats: ['name'],
@@ -13,7 +13,7 @@ export const drift: Definition = {
     command
       .option(
         '--by <label>',
-        "the label whose values are the pools; can be repeated (default: the clouds' pool labels)",
+        'compare Nodes that have the same value of this label; can be repeated (default: the node pool label of your cloud or autoscaler)',
         repeatable,
       )
       .addOption(failOnOption()),

@@ -4,7 +4,8 @@ import { PROBING, SELECTING, type Definition } from './definition.js';
 
 export const exportLabels: Definition = {
   usage: 'export',
-  summary: 'print the labels and taints that some Nodes share, so that a pool can scale from zero',
+  summary:
+    'print the labels and taints that Nodes share, for an autoscaler that must grow their pool from zero',
   reads: 'cluster',
   shared: [...SELECTING, ...PROBING, 'from'],
   selectsNodes: 'by flags',
@@ -15,19 +16,30 @@ export const exportLabels: Definition = {
   ],
   configure: (command) =>
     command
-      .addArgument(new Argument('<target>').choices(['kubelet', 'karpenter', 'cluster-autoscaler']))
-      .argument('[hosts...]', "files from --print -o json, or Nodes' names (default: every Node)")
-      .option('--this-host', 'probe this host, and use no cluster')
-      .addOption(
-        oneOf(new Option('--provider <name>', "cluster-autoscaler's provider; aws by default"), [
-          'aws',
-          'azure',
-          'cluster-api',
+      .addArgument(
+        new Argument('<target>', 'the program whose format to print').choices([
+          'kubelet',
+          'karpenter',
+          'cluster-autoscaler',
         ]),
+      )
+      .argument(
+        '[hosts...]',
+        'the names of Nodes, or files saved from --print -o json (default: every Node)',
+      )
+      .option('--this-host', 'export the labels of this host; needs no cluster')
+      .addOption(
+        oneOf(
+          new Option(
+            '--provider <name>',
+            'the provider that cluster-autoscaler uses (default: aws)',
+          ),
+          ['aws', 'azure', 'cluster-api'],
+        ),
       )
       .option(
         '--keys <prefixes>',
-        'only keys that start with one of these, separated by commas',
+        'export only the keys that start with one of these comma-separated prefixes',
         (text) => text.split(',').map((prefix) => prefix.trim()),
       ),
   load: async () => (await import('../commands/export/export.js')).exportLabels,

@@ -1,13 +1,13 @@
 import { PRINTING, SELECTING, type Definition } from './definition.js';
 
-const parent = { name: 'nfd', summary: 'take over from Node Feature Discovery' };
+const parent = { name: 'nfd', summary: 'migrate from Node Feature Discovery (NFD)' };
 
 export const nfd: Definition[] = [
   {
     parent,
     usage: 'diff',
     summary:
-      "compare NFD's labels, annotations, resources and taints with ours; exits 1 if we would not supply them all",
+      "compare NFD's labels, annotations, resources and taints with the agent's; exits 1 if the agent would not supply them all",
     reads: 'cluster',
     shared: SELECTING,
     selectsNodes: 'as arguments',
@@ -18,7 +18,8 @@ export const nfd: Definition[] = [
   {
     parent,
     usage: 'adopt',
-    summary: 'take over what matches, so that uninstalling NFD leaves it',
+    summary:
+      'make the agent the owner of what both it and NFD supply, so that uninstalling NFD does not remove it',
     reads: 'cluster',
     shared: [...SELECTING, 'dry-run'],
     selectsNodes: 'as arguments',
@@ -30,7 +31,7 @@ export const nfd: Definition[] = [
     parent,
     usage: 'convert <files...>',
     summary:
-      "print our config for NFD's worker config and custom.d rules; exits 1 if anything is left out",
+      "turn NFD's worker config and custom.d rules into a hostcaps config; exits 1 if a part cannot be converted",
     reads: 'files',
     shared: PRINTING,
     examples: [

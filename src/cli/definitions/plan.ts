@@ -5,7 +5,7 @@ import { repeatable, SELECTING, type Definition } from './definition.js';
 export const plan: Definition = {
   usage: 'plan',
   summary:
-    'show what a config, Helm values or NFD rules would change; exits 1 if a workload would lose a Node',
+    'preview what a config, Helm values or NFD rules would change; exits 1 if a workload would or might lose a Node',
   reads: 'cluster',
   shared: [...SELECTING, 'config'],
   formats: ['name'],
@@ -20,15 +20,18 @@ export const plan: Definition = {
     command
       .requiredOption(
         '-f, --filename <file>',
-        "a config, Helm values, a manifest or NFD's objects, or - for stdin; may be repeated",
+        'a file with a config, Helm values, a rendered chart or NFD rules, or - for stdin; can be repeated',
         repeatable,
       )
-      .option('--release <name>', 'the Helm release, if the chart is installed more than once')
+      .option(
+        '--release <name>',
+        'the Helm release to compare with, if the chart is installed more than once',
+      )
       .addOption(
         oneOf(
           new Option(
             '--fail-on <what>',
-            'exit 1 for a certain loss of a Node, also for a possible one, or also for anything unknown',
+            'when to exit 1: "loss" if a workload would lose a Node, "risk" also if it might, "unknown" also if anything cannot be predicted',
           ),
           FAIL_ON,
         ).default('risk'),

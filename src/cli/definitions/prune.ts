@@ -2,7 +2,7 @@ import { SELECTING, type Definition } from './definition.js';
 
 export const prune: Definition = {
   usage: 'prune',
-  summary: 'remove all that the agent has published',
+  summary: 'remove everything that the agent has put on Nodes, and their reports',
   reads: 'cluster',
   shared: [...SELECTING, 'dry-run'],
   formats: ['name'],

@@ -1,8 +1,8 @@
 import { repeatable, SELECTING, type Definition } from './definition.js';
 
 export const query: Definition = {
-  usage: 'query [cel] [nodes...]',
-  summary: 'list the Nodes whose facts match a CEL expression, with chosen columns',
+  usage: 'query [filter] [nodes...]',
+  summary: 'list the Nodes whose hosts match a filter, which is a CEL expression over their facts',
   reads: 'cluster',
   shared: SELECTING,
   formats: ['name', 'csv'],
@@ -16,7 +16,7 @@ export const query: Definition = {
   configure: (command) =>
     command.option(
       '--column <name=cel>',
-      'can be repeated (default: the facts that the filter reads)',
+      'show a column with the value of this expression; can be repeated (default: the facts that the filter reads)',
       repeatable,
     ),
   load: async () => (await import('../commands/query/query.js')).query,

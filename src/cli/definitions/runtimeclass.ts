@@ -1,7 +1,7 @@
 import { SELECTING, type Definition } from './definition.js';
 
 const common = {
-  parent: { name: 'runtimeclass', summary: 'check or write RuntimeClasses' },
+  parent: { name: 'runtimeclass', summary: 'check or generate RuntimeClasses' },
   reads: 'cluster',
   shared: SELECTING,
   selectsNodes: 'as arguments',
@@ -11,7 +11,8 @@ export const runtimeclass: Definition[] = [
   {
     ...common,
     usage: 'audit',
-    summary: 'find pods that could land on a node without their handler; exits 1 if any could',
+    summary:
+      'find RuntimeClasses whose pods could land on a Node that lacks the handler; exits 1 if there are any',
     formats: ['name'],
     examples: ['runtimeclass audit'],
     load: async () => (await import('../commands/runtimeclass.js')).audit,
@@ -19,7 +20,8 @@ export const runtimeclass: Definition[] = [
   {
     ...common,
     usage: 'generate',
-    summary: 'print RuntimeClasses that select the nodes with their handlers',
+    summary:
+      'print a RuntimeClass for each handler, which selects the Nodes that have that handler',
     examples: ['runtimeclass generate | kubectl apply -f -'],
     load: async () => (await import('../commands/runtimeclass.js')).generate,
   },

@@ -2,7 +2,8 @@ import { repeatable, SELECTING, type Definition } from './definition.js';
 
 export const why: Definition = {
   usage: 'why [workload] [nodes...]',
-  summary: 'say which Nodes could run a pod, and what each other one lacks; exits 1 if none could',
+  summary:
+    'show which Nodes could run a pod or workload, and what the others lack; exits 1 if none could',
   reads: 'cluster',
   shared: SELECTING,
   formats: ['name'],
@@ -13,9 +14,12 @@ export const why: Definition = {
     command
       .option(
         '-f, --filename <file>',
-        'a manifest, a folder of them, or - for stdin; can be repeated',
+        'read workloads from a manifest, a folder of manifests, or - for stdin; can be repeated',
         repeatable,
       )
-      .option('-n, --namespace <name>', "the workload's namespace (default: the context's)"),
+      .option(
+        '-n, --namespace <name>',
+        "the workload's namespace (default: that of the kubeconfig's context)",
+      ),
   load: async () => (await import('../commands/why/why.js')).why,
 };

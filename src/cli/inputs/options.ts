@@ -41,28 +41,36 @@ export function sharedOptions(): Option[] {
   return [
     setting(
       '--node-name <name>',
-      "the Node to label; also NODE_NAME (default: the credentials' node)",
+      'the Node to work on; NODE_NAME also sets it (default for the agent: the Node that its credentials name)',
       'NODE_NAME',
     ).argParser(nodeName),
     setting(
       '--kubeconfig <file>',
-      "also KUBECONFIG (default: the pod's ServiceAccount, else ~/.kube/config)",
+      "the kubeconfig to use; KUBECONFIG also sets it (default: the pod's ServiceAccount, else ~/.kube/config)",
       'KUBECONFIG',
     ),
     setting('--context <name>', 'a context of the kubeconfig (default: its current one)'),
-    setting('--config <file>', `YAML or JSON (default: ${DEFAULT_CONFIG_FILE}, if it exists)`),
-    setting('--host-root <dir>', "where the host's files are").default('/').argParser(directory),
-    oneOf(setting('--cloud <provider>', 'whose metadata service to ask'), clouds).default('auto'),
-    setting('--metadata-url <origin>', "replaces the provider's metadata address").argParser(
-      origin,
+    setting(
+      '--config <file>',
+      `the agent's config file, in YAML or JSON (default: ${DEFAULT_CONFIG_FILE}, if it exists)`,
     ),
+    setting('--host-root <dir>', "the folder where the host's root file system is mounted")
+      .default('/')
+      .argParser(directory),
+    oneOf(setting('--cloud <provider>', 'the cloud whose metadata service to ask'), clouds).default(
+      'auto',
+    ),
+    setting(
+      '--metadata-url <origin>',
+      "ask this address in place of the cloud's metadata service",
+    ).argParser(origin),
     setting(
       '--cri-socket <path>',
       "the container runtime's socket (default: found on the host)",
     ).argParser(socketPath),
     setting(
       '--features-dir <dir>',
-      `where feature files are (default: ${FEATURES_DIRECTORY} on the host)`,
+      `the folder of feature files, in which other programs give labels (default: ${FEATURES_DIRECTORY} on the host)`,
     ).argParser((text) => path.resolve(text)),
     setting(
       '--listen <host:port>',
@@ -71,7 +79,10 @@ export function sharedOptions(): Option[] {
     oneOf(setting('--log-level <level>', 'the least severe level to log'), LOG_LEVELS).default(
       'info',
     ),
-    oneOf(setting('--log-format <format>', 'logs go to stderr'), ['text', 'json']).default('text'),
+    oneOf(setting('--log-format <format>', 'the format of the log, which goes to stderr'), [
+      'text',
+      'json',
+    ]).default('text'),
   ];
 }
 
