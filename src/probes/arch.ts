@@ -14,17 +14,25 @@ const GO_NAMES: [machine: RegExp, name: string][] = [
 
 export const arch: Probe<{ name: string; machine: string }> = {
   name: 'arch',
-  doc: `From \`${ARCH_FILE}\`, or from \`uname\` on kernels before 6.1.`,
+  doc: `The processor architecture. The agent reads it from \`${ARCH_FILE}\`, or asks \`uname\` on kernels before 6.1.`,
   readOnce: true,
-  facts: { name: ['string', "Go's name for it"], machine: ['string', 'As `uname -m` gives it'] },
+  facts: {
+    name: ['string', 'The architecture as Go and Kubernetes name it, such as `amd64`'],
+    machine: ['string', 'The architecture as `uname -m` prints it, such as `x86_64`'],
+  },
   labels: [
     {
       key: 'arch',
       example: 'amd64',
-      doc: "The kernel's architecture, by Go's name",
+      doc: "The kernel's architecture, as Go and Kubernetes name it",
       fact: 'name',
     },
-    { key: 'kubernetes.io/arch', example: 'amd64', doc: 'The same', fact: 'name' },
+    {
+      key: 'kubernetes.io/arch',
+      example: 'amd64',
+      doc: 'The same value, under the standard key',
+      fact: 'name',
+    },
   ],
   read: ({ host }) => readArchitecture(host),
 };

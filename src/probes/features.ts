@@ -35,19 +35,22 @@ export interface FeatureFacts {
 }
 
 const FEATURE_FACTS: FactDocs<FeatureFacts> = {
-  values: ['map', 'Every feature, by its key as written. A later file wins'],
+  values: [
+    'map',
+    'Every feature, by its key as the file writes it. If two files have a key, the later one wins',
+  ],
   files: [
     'list',
-    'Each file',
+    'Each file in the folder',
     {
-      name: ['string', 'Its name'],
-      error: ['string', 'Why it cannot be read'],
-      labels: ['map', 'Its labels'],
-      expired: ['list', 'Its labels that have expired'],
-      unlabelled: ['list', 'The keys that `+no-label` holds back'],
+      name: ['string', "The file's name"],
+      error: ['string', 'Why the file cannot be read, if it cannot'],
+      labels: ['map', 'The labels that the file gives'],
+      expired: ['list', "The file's labels that have expired"],
+      unlabelled: ['list', 'The keys that `+no-label` keeps from becoming labels'],
       problems: [
         'list',
-        'Its bad lines',
+        "The file's lines that are not valid",
         {
           key: ['string', 'The key'],
           line: ['int', 'The line number'],
@@ -60,13 +63,13 @@ const FEATURE_FACTS: FactDocs<FeatureFacts> = {
 
 export const features: Probe<FeatureFacts> = {
   name: 'features',
-  doc: `From the [feature files](feature-files.md) in \`${FEATURES_DIRECTORY}\`.`,
+  doc: `Your own labels, from the [feature files](feature-files.md) in \`${FEATURES_DIRECTORY}\`.`,
   facts: FEATURE_FACTS,
   labels: [
     {
       key: `${DOMAIN}/NAME`,
       example: 'true',
-      doc: 'A line whose key has no domain',
+      doc: 'The value from a line whose key has no domain',
       fact: 'files',
       members: () => [],
     },
@@ -87,7 +90,7 @@ export const features: Probe<FeatureFacts> = {
 
 export const nfdFeatures: Probe<FeatureFacts> = {
   name: NFD_FEATURES_SOURCE,
-  doc: `From NFD's feature files in \`${NFD_DIRECTORY}\`. Rules read them as \`nfdFeatures\`. Their labels are published only in [NFD mode](nfd.md).`,
+  doc: `The feature files of Node Feature Discovery (NFD) in \`${NFD_DIRECTORY}\`. Rules read them as \`nfdFeatures\`. The agent publishes their labels only in [NFD mode](nfd.md).`,
   facts: FEATURE_FACTS,
   labels: [],
   files: (facts, evidence) => fileSources(NFD_FEATURES_SOURCE, facts, evidence),

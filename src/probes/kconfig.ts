@@ -14,7 +14,7 @@ export interface KconfigFacts {
 
 export const kconfig: Probe<KconfigFacts> = {
   name: 'kconfig',
-  doc: `From \`${COMPRESSED}\`, or the running release's config in \`/boot\`, \`/usr/lib\` or \`/usr/src\`.`,
+  doc: `The options that the kernel was built with. The agent reads \`${COMPRESSED}\`, or [another copy of the running kernel's config](sources.md#kernel-config).`,
   readOnce: true,
   facts: {
     options: [

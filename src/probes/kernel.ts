@@ -22,13 +22,13 @@ export interface KernelFacts extends KernelRelease {
 
 export const kernel: Probe<KernelFacts> = {
   name: 'kernel',
-  doc: `From \`${RELEASE_FILE}\` and \`${CMDLINE_FILE}\`.`,
+  doc: `The running kernel. The agent reads \`${RELEASE_FILE}\` and \`${CMDLINE_FILE}\`.`,
   readOnce: true,
   facts: {
-    version: ['string', 'As `uname -r` gives it'],
-    major: ['int', 'Major version'],
-    minor: ['int', 'Minor version'],
-    level: ['int', 'Major × 1000 + minor'],
+    version: ['string', 'The release, as `uname -r` prints it'],
+    major: ['int', 'The major version'],
+    minor: ['int', 'The minor version'],
+    level: ['int', 'The major version × 1000, plus the minor version'],
     cmdline: [
       'map',
       'Each boot parameter. A bare word has the value `""`; other values are [private](rules.md#private-facts)',
@@ -42,12 +42,12 @@ export const kernel: Probe<KernelFacts> = {
       doc: 'The release, as `uname -r` gives it',
       fact: 'version',
     },
-    { key: 'kernel.major', example: '6', doc: 'Major version', fact: 'major' },
-    { key: 'kernel.minor', example: '12', doc: 'Minor version', fact: 'minor' },
+    { key: 'kernel.major', example: '6', doc: 'The major version', fact: 'major' },
+    { key: 'kernel.minor', example: '12', doc: 'The minor version', fact: 'minor' },
     {
       key: 'kernel.level',
       example: '6012',
-      doc: 'Major × 1000 + minor, so that one `Gt` asks for a minimum kernel',
+      doc: 'The major version × 1000, plus the minor. `Gt` with `6005` selects Linux 6.6 and later',
       fact: 'level',
     },
   ],

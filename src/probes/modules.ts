@@ -11,12 +11,15 @@ export interface ModuleFacts {
 
 export const modules: Probe<ModuleFacts> = {
   name: 'modules',
-  doc: "From `/proc/modules` and the running release's `modules.builtin`. Names have `_` for `-`.",
+  doc: "The kernel's modules. The agent reads `/proc/modules` and the running kernel's `modules.builtin`. In a module's name, write `_` in place of `-`.",
   facts: {
     loadable: ['bool', 'Whether the kernel can load modules'],
-    loaded: ['list', 'Loaded modules'],
-    builtIn: ['list', 'Modules that are built into the kernel'],
-    builtInFiles: ['list', 'The same, named as their files are, with hyphens kept'],
+    loaded: ['list', 'The modules that are loaded'],
+    builtIn: ['list', 'The modules that are built into the kernel'],
+    builtInFiles: [
+      'list',
+      'The built-in modules by the names of their files, which keep their hyphens',
+    ],
   },
   added: ['loadable', 'builtInFiles'],
   labels: [],

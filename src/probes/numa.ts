@@ -3,13 +3,13 @@ import type { Probe } from './probe.js';
 
 export const numa: Probe<{ nodes?: number }> = {
   name: 'numa',
-  doc: `From \`${NODES}\`.`,
-  facts: { nodes: ['int', 'As in the label'] },
+  doc: `The NUMA layout. The agent reads \`${NODES}\`.`,
+  facts: { nodes: ['int', 'The number of NUMA nodes that are online'] },
   labels: [
     {
       key: 'numa.nodes',
       example: '2',
-      doc: 'Online NUMA nodes, with or without CPUs; omitted on a kernel without NUMA',
+      doc: 'The number of online NUMA nodes, with or without CPUs. A kernel without NUMA gets no label',
       fact: 'nodes',
     },
   ],

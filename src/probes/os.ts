@@ -18,27 +18,32 @@ export interface OsFacts {
 
 export const os: Probe<OsFacts> = {
   name: 'os',
-  doc: "From the host's `/etc/os-release`, or `/usr/lib/os-release` if that is missing.",
+  doc: "The Linux distribution. The agent reads the host's `/etc/os-release`, or `/usr/lib/os-release` if the first file is missing.",
   facts: {
-    type: ['string', '`linux`'],
-    id: ['string', '`ID`'],
-    version: ['string', '`VERSION_ID`'],
-    versionMajor: ['int', 'Its first number'],
-    like: ['list', 'The words of `ID_LIKE`'],
-    variant: ['string', '`VARIANT_ID`'],
-    name: ['string', '`PRETTY_NAME`'],
-    release: ['map', 'Every key of the file, in upper case'],
+    type: ['string', 'The operating system, which is `linux`'],
+    id: ['string', "The distribution's `ID`, such as `ubuntu`"],
+    version: ['string', "The distribution's `VERSION_ID`, such as `24.04`"],
+    versionMajor: ['int', 'The first number of `VERSION_ID`'],
+    like: ['list', 'The distributions that this one is like, from `ID_LIKE`'],
+    variant: ['string', 'The edition, from `VARIANT_ID`'],
+    name: ['string', 'The name for people to read, from `PRETTY_NAME`'],
+    release: ['map', 'Every key of the file, in upper case, with its value'],
     unsetKeys: ['list', 'The keys with nothing at all after their `=`'],
   },
   added: ['release', 'unsetKeys'],
   labels: [
     { key: 'os', example: 'linux', doc: 'The operating system', fact: 'type' },
-    { key: 'kubernetes.io/os', example: 'linux', doc: 'The same', fact: 'type' },
+    {
+      key: 'kubernetes.io/os',
+      example: 'linux',
+      doc: 'The same value, under the standard key',
+      fact: 'type',
+    },
     { key: 'os.id', example: 'ubuntu', doc: "The distribution's `ID`", fact: 'id' },
     {
       key: 'os.version',
       example: '24.04',
-      doc: '`VERSION_ID`; a rolling release has none',
+      doc: "The distribution's `VERSION_ID`. A rolling release has none",
       fact: 'version',
     },
     {

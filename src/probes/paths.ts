@@ -12,10 +12,10 @@ export interface PathFacts {
 
 export const paths: Probe<PathFacts> = {
   name: 'paths',
-  doc: 'Only the paths in rules, which ask `pathExists("PATH")`. One that is in neither list is unknown.',
+  doc: 'The paths that your rules test, as in `pathExists("/opt/vendor/tool")`. A path that is in neither list is unknown, for example because that part of the host is not mounted.',
   facts: {
-    found: ['list', 'Those that exist'],
-    missing: ['list', 'Those that do not'],
+    found: ['list', 'The paths that exist'],
+    missing: ['list', 'The paths that do not exist'],
   },
   labels: [],
   read({ host, demand }) {

@@ -69,27 +69,33 @@ export interface PciFacts {
 
 export const pci: Probe<PciFacts> = {
   name: 'pci',
-  doc: `From \`${PCI_DEVICES}\`. Counts leave out SR-IOV virtual functions.`,
+  doc: `The PCI devices. The agent reads \`${PCI_DEVICES}\`. The labels do not count SR-IOV virtual functions, and they count the [network cards that a cloud attaches for pods](hardware.md#devices-that-pods-bring) as one.`,
   facts: {
     devices: [
       'list',
-      'Every device. Ids are four lower-case hex digits',
+      'Every PCI device. Each id has four lower-case hex digits',
       {
-        address: ['string', 'Such as `0000:3b:00.0`'],
-        class: ['string', 'Class and subclass, such as `0302`'],
-        vendor: ['string', 'Vendor id'],
-        device: ['string', 'Device id'],
-        subsystemVendor: ['string', 'Subsystem vendor id'],
-        subsystemDevice: ['string', 'Subsystem device id'],
-        virtualFunction: ['bool', 'It is a virtual function of another device here'],
-        sriovCapable: ['bool', 'It has SR-IOV, even if the firmware allows no virtual function'],
-        sriovTotalVfs: ['int', 'How many virtual functions it can have'],
-        sriovVfs: ['int', 'How many it has'],
-        driver: ['string', 'The driver that is bound to it, such as `vfio-pci`'],
-        numaNode: ['int', 'Its NUMA node, or -1'],
-        iommuGroup: ['int', 'Its IOMMU group, or -1'],
-        iommuGroupType: ['string', 'Such as `DMA-FQ` or `identity`'],
-        iommuVersion: ['string', 'The version of its Intel IOMMU, such as `6:0`'],
+        address: ['string', 'The address, such as `0000:3b:00.0`'],
+        class: ['string', 'The class and subclass, such as `0302`'],
+        vendor: ['string', 'The vendor id'],
+        device: ['string', 'The device id'],
+        subsystemVendor: ['string', 'The subsystem vendor id'],
+        subsystemDevice: ['string', 'The subsystem device id'],
+        virtualFunction: [
+          'bool',
+          'The device is a virtual function of another device on this host',
+        ],
+        sriovCapable: [
+          'bool',
+          'The device has SR-IOV, even if the firmware allows no virtual function',
+        ],
+        sriovTotalVfs: ['int', 'The most virtual functions that the device can have'],
+        sriovVfs: ['int', 'The number of virtual functions that the device has now'],
+        driver: ['string', 'The driver that is bound to the device, such as `vfio-pci`'],
+        numaNode: ['int', "The device's NUMA node, or -1 if it has none"],
+        iommuGroup: ['int', "The device's IOMMU group, or -1 if it has none"],
+        iommuGroupType: ['string', 'The type of that group, such as `DMA-FQ` or `identity`'],
+        iommuVersion: ['string', "The version of the device's Intel IOMMU, such as `6:0`"],
       },
     ],
   },
@@ -98,7 +104,7 @@ export const pci: Probe<PciFacts> = {
     {
       key: 'pci.hostcaps.dev/CLASS_VENDOR',
       example: '2',
-      doc: "How many display, accelerator or network devices there are of a kind, such as `0302_10de`. A guest's Ethernet virtual functions count as one, and so do an EC2 instance's elastic network adapters, because more are attached as pods arrive",
+      doc: 'The number of display, accelerator or network devices with this class and vendor id, such as `0302_10de`',
       ...counting(
         (d) => (LABELLED_CLASS.test(d.class) ? `${d.class}_${d.vendor}` : undefined),
         oneAttachedAdapter,
@@ -107,7 +113,7 @@ export const pci: Probe<PciFacts> = {
     {
       key: 'npu.hostcaps.dev/VENDOR',
       example: '1',
-      doc: 'How many AI accelerators there are of `amd`, `aws`, `google`, `habana`, `hailo`, `huawei`, `intel`, `qualcomm` or `tenstorrent`. A TPU7x chip, which has two PCI functions, counts once',
+      doc: 'The number of AI accelerators from [this vendor](hardware.md#which-devices-count), such as `aws`',
       ...counting(npuVendor, onePerChip),
     },
     {

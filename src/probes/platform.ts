@@ -12,9 +12,9 @@ interface PlatformFacts {
 
 export const platform: Probe<PlatformFacts> = {
   name: 'platform',
-  doc: 'What the running kernel offers, from `/sys` and `/proc/sys/kernel/version`.',
+  doc: 'What the running kernel offers. The agent reads `/sys` and `/proc/sys/kernel/version`.',
   facts: {
-    cgroupVersion: ['int', 'As in the label'],
+    cgroupVersion: ['int', 'The cgroup version, 1 or 2. Hybrid mode counts as 1'],
     btf: ['bool', 'The kernel has BTF type information'],
     realtime: ['bool', 'The kernel is built with `PREEMPT_RT`'],
     kvm: ['bool', 'KVM is loaded'],
@@ -24,7 +24,7 @@ export const platform: Probe<PlatformFacts> = {
     {
       key: 'cgroup.version',
       example: '2',
-      doc: '1 or 2; hybrid mode counts as 1',
+      doc: 'The cgroup version, 1 or 2. Hybrid mode counts as 1',
       fact: 'cgroupVersion',
     },
     {

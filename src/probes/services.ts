@@ -17,9 +17,9 @@ export interface ServiceFacts {
 
 export const services: Probe<ServiceFacts> = {
   name: 'services',
-  doc: `From systemd's control groups in \`${CGROUPS}\`. Unavailable on a host without systemd.`,
+  doc: `The services that systemd runs. The agent reads systemd's control groups in \`${CGROUPS}\`. On a host without systemd, this source is \`unavailable\`.`,
   facts: {
-    running: ['list', 'The system services that have a process, without `.service`'],
+    running: ['list', 'The names of the system services that have a process, without `.service`'],
   },
   labels: [],
   read({ host }) {

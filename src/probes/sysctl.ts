@@ -27,10 +27,10 @@ export interface SysctlFacts {
 
 export const sysctl: Probe<SysctlFacts> = {
   name: 'sysctl',
-  doc: `From \`${DIRECTORY}\`, only for the names in rules, which read \`sysctl["NAME"]\`.`,
+  doc: `The sysctls that your rules name, as in \`sysctl["net.ipv4.ip_forward"]\`. The agent reads them from \`${DIRECTORY}\`, and reads no others.`,
   facts: {
     values: ['map', 'The text of each sysctl'],
-    missing: ['list', 'Those that the host lacks'],
+    missing: ['list', 'The named sysctls that the host does not have'],
   },
   labels: [],
   read({ host, demand }) {

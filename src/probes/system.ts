@@ -38,10 +38,10 @@ export interface SystemFacts extends Partial<Record<keyof typeof FIELDS, Text>> 
 
 export const system: Probe<SystemFacts> = {
   name: 'system',
-  doc: `From \`${DMI}\`. A machine with no DMI table has only what its device tree, or \`/proc/sysinfo\` on s390x, says of its maker and model.`,
+  doc: `The machine's maker, model and firmware. The agent reads the firmware's DMI table in \`${DMI}\`. On a machine with no such table, only the maker and the model can be known, from the device tree or from \`/proc/sysinfo\` on s390x. A filler such as \`To Be Filled By O.E.M.\` counts as no value.`,
   facts: {
     vendor: ['string', "The machine's maker"],
-    product: ['string', "The machine's model; on s390x its machine type, such as `3931`"],
+    product: ['string', "The machine's model. On s390x this is the machine type, such as `3931`"],
     biosVendor: ['string', "The firmware's maker"],
     biosVersion: ['string', "The firmware's version"],
     biosDate: ['string', "The firmware's date, as in `04/01/2024`"],
@@ -57,9 +57,9 @@ export const system: Probe<SystemFacts> = {
     ],
     chassisVendor: ['string', "The chassis's maker"],
     chassisVersion: ['string', "The chassis's version"],
-    assetTag: ['string', "The chassis's asset tag. Private: it is read only when a rule names it"],
-    boardAssetTag: ['string', "The main board's asset tag. Private too"],
-    dmi: ['map', 'The public fields by their file names, as the firmware gives them'],
+    assetTag: ['string', "The chassis's asset tag, which is private"],
+    boardAssetTag: ['string', "The main board's asset tag, which is private"],
+    dmi: ['map', 'The fields that are not private, by their file names. Fillers are kept here'],
   },
   added: [...Object.keys(FIELDS).filter((fact) => !ALWAYS_READ.has(fact)), 'dmi'],
   labels: [
@@ -72,7 +72,7 @@ export const system: Probe<SystemFacts> = {
     {
       key: 'system.product',
       example: 'PowerEdge_R760',
-      doc: "The machine's model, from DMI or the device tree; on s390x its machine type",
+      doc: "The machine's model. On s390x this is the machine type",
       fact: 'product',
     },
   ],

@@ -17,17 +17,20 @@ export interface UsbFacts {
 
 export const usb: Probe<UsbFacts> = {
   name: 'usb',
-  doc: `From \`${USB_DEVICES}\`.`,
+  doc: `The USB devices. The agent reads \`${USB_DEVICES}\`.`,
   facts: {
     devices: [
       'list',
-      'Every device, hubs included. Ids are lower-case hex',
+      'Every device, hubs included. The ids are in lower-case hex',
       {
-        vendor: ['string', 'Vendor id'],
-        device: ['string', 'Product id'],
-        class: ['string', 'Two digits; `00` where only its interfaces have one'],
-        interfaceClasses: ['list', 'The classes of its interfaces'],
-        serial: ['string', 'Its serial number. Private: read only if a rule names it'],
+        vendor: ['string', 'The vendor id'],
+        device: ['string', 'The product id'],
+        class: [
+          'string',
+          "The class, in two digits. It is `00` if only the device's interfaces have a class",
+        ],
+        interfaceClasses: ['list', "The classes of the device's interfaces"],
+        serial: ['string', 'The serial number, which is private'],
       },
     ],
   },

@@ -14,23 +14,26 @@ interface UsernsFacts {
 
 export const userns: Probe<UsernsFacts> = {
   name: 'userns',
-  doc: "From the Node's `runningInUserNamespace` where the kubelet reports it, else from the agent's and PID 1's `uid_map` and namespace.",
+  doc: "Whether the node itself runs in a user namespace, which makes it a rootless node. The agent takes the kubelet's word where there is one, and otherwise [looks at its own process and at PID 1](sources.md#user-namespace).",
   usesNode: true,
   facts: {
     running: ['bool', 'The node runs in a user namespace'],
-    evidence: ['string', 'What settled it: `kubelet`, `pid-1` or `self`'],
+    evidence: [
+      'string',
+      "Where the answer came from: `kubelet`, `pid-1`, or `self` for the agent's own process",
+    ],
   },
   labels: [
     {
       key: USERNS_LABEL,
       example: 'false',
-      doc: 'Whether the node itself runs in a user namespace (is rootless)',
+      doc: 'Whether the node is rootless',
       fact: 'running',
     },
     {
       key: `kubernetes.io/${USERNS_LABEL}`,
       example: 'true',
-      doc: 'On a rootless node only. Restricted: list it in `allowRestricted`',
+      doc: 'Set on a rootless node, but only if you list this key in `allowRestricted`',
       fact: 'running',
       value: (f) => f.running || undefined,
     },

@@ -1,7 +1,11 @@
 import { PROBES } from '../../src/probes/list.js';
 import { nameInRules, NODE_FACTS } from '../../src/rules/vocabulary.js';
 
-const NODE = { name: 'node', doc: 'For [rules](rules.md) only.', facts: NODE_FACTS };
+const NODE = {
+  name: 'node',
+  doc: "The agent's own Node. Only [rules](rules.md) can read these facts, and `--print` does not show them.",
+  facts: NODE_FACTS,
+};
 
 function rows(prefix, facts) {
   return Object.entries(facts).flatMap(([name, [type, doc, fields]]) => [
@@ -24,6 +28,13 @@ ${rows(nameInRules(name), facts).join('\n')}
 
 <!-- Generated from src/probes by \`npm run generate\`. -->
 
-What the probes know, as \`hostcaps --print -o json\` shows it and [rules](rules.md) read it. A fact that the host lacks is left out there, and one that is unknown is \`null\`. None holds a UUID or a MAC address, and [private facts](rules.md#private-facts) are there only if a rule names them. A source with no [labels](labels.md) runs only when its facts are asked for.
+A _fact_ is something that the agent has found out about its host. The built-in [labels](labels.md) are made from some of the facts, and your [rules](rules.md) can read all of them. Run \`hostcaps --print -o json\` on a host to see its facts.
+
+Each heading below is a _source_, which is one part of the agent that reads one part of the host. A source that gives no label runs only when something asks for its facts.
+
+- A name with \`[]\` is a field of each item in a list. A rule reads \`gpu.devices[].model\` as in \`gpu.devices.exists(d, d.model == "h100")\`.
+- If the host has no such thing, the JSON leaves the fact out, and a rule sees an empty value such as \`""\` or \`0\`.
+- If the agent cannot find a fact out, the fact is _unknown_, and the JSON shows \`null\`. A rule that depends on it [leaves its labels as they are](rules.md#missing-and-unknown-values).
+- A [private fact](rules.md#private-facts) is read and shown only if a rule names it. Apart from private facts, none holds a UUID or a MAC address.
 ${[...PROBES, NODE].map(section).join('')}`;
 }

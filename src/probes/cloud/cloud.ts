@@ -23,14 +23,14 @@ function standard(name: keyof Instance) {
 
 export const cloud: Probe<CloudFacts> = {
   name: 'cloud',
-  doc: 'From the metadata service, which is asked only when the firmware or `--cloud` names a provider.',
+  doc: "The cloud instance. The agent asks [the provider's metadata service](sources.md#cloud), but only when the firmware or `--cloud` names a provider. A standard key is set only where the metadata gives the value that the provider's own controller would write.",
   readOnce: true,
   facts: {
-    provider: ['string', 'Empty off any cloud'],
-    instanceType: ['string', 'Instance type'],
-    zone: ['string', 'Zone'],
-    zoneId: ['string', 'Physical zone'],
-    region: ['string', 'Region'],
+    provider: ['string', 'The provider, such as `aws`. It is empty on a host that is in no cloud'],
+    instanceType: ['string', 'The instance type, such as `m6i.large`'],
+    zone: ['string', 'The zone, such as `eu-west-1b`'],
+    zoneId: ['string', "The physical zone's id, which is the same for every account"],
+    region: ['string', 'The region, such as `eu-west-1`'],
     capacityType: ['string', '`spot` or `on-demand`'],
   },
   // Location has standard keys only: Cluster Autoscaler balances no groups that differ in another.
@@ -44,7 +44,7 @@ export const cloud: Probe<CloudFacts> = {
     {
       key: 'cloud.instance-type',
       example: 'm6i.large',
-      doc: 'Instance type',
+      doc: 'The instance type',
       fact: 'instanceType',
     },
     {
@@ -56,21 +56,21 @@ export const cloud: Probe<CloudFacts> = {
     {
       key: 'node.kubernetes.io/instance-type',
       example: 'm6i.large',
-      doc: "As the provider's controller writes it; omitted where metadata cannot give that",
+      doc: 'The instance type, under the standard key',
       fact: 'instanceType',
       value: standard('instanceType'),
     },
     {
       key: 'topology.kubernetes.io/zone',
       example: 'eu-west-1b',
-      doc: 'Likewise',
+      doc: 'The zone',
       fact: 'zone',
       value: standard('zone'),
     },
     {
       key: 'topology.kubernetes.io/region',
       example: 'eu-west-1',
-      doc: 'Likewise',
+      doc: 'The region',
       fact: 'region',
       value: standard('region'),
     },

@@ -30,33 +30,45 @@ export interface GpuFacts {
 
 export const gpu: Probe<GpuFacts> = {
   name: 'gpu',
-  doc: `GPUs, from \`pci\` and \`${PLATFORM_DEVICES}\`, and the data-centre accelerators of AWS, Google and Habana. [Hardware](hardware.md) says where each value comes from.`,
+  doc: `The GPUs, and the data-centre accelerators of AWS, Google and Habana. The agent finds them among the devices of the source \`pci\` and in \`${PLATFORM_DEVICES}\`. [Hardware](hardware.md#gpus-and-accelerators) says where each value comes from.`,
   needs: ['pci'],
   usesNode: true,
   facts: {
     devices: [
       'list',
-      'Each GPU or accelerator, but for SR-IOV virtual functions',
+      'Each GPU or accelerator, except the virtual functions of a GPU on this host',
       {
-        vendor: ['string', 'Such as `nvidia` or `aws`'],
+        vendor: ['string', 'The maker, such as `nvidia` or `aws`'],
         kind: ['string', '`gpu`, or `npu` for an accelerator'],
-        address: ['string', 'Its PCI address, or its name on the platform bus'],
-        model: ['string', 'Such as `h100`; empty if neither its ids nor its driver name it'],
-        memoryGib: ['int', 'Its own memory; 0 if that is not known'],
-        driver: ['string', 'The driver that is bound to it, such as `nvidia` or `vfio-pci`'],
+        address: ['string', "The PCI address, or the device's name on the platform bus"],
+        model: [
+          'string',
+          'The model, such as `h100`. It is empty if neither the ids nor the driver name the device',
+        ],
+        memoryGib: [
+          'int',
+          "The device's [own memory](hardware.md#memory) in GiB. It is 0 if neither the ids nor the driver give a size",
+        ],
+        driver: [
+          'string',
+          'The driver that is bound to the device, such as `nvidia` or `vfio-pci`',
+        ],
         driverVersion: [
           'string',
-          'Empty for `vfio-pci`, and for most drivers that come with the kernel',
+          "The driver's version. It is empty for `vfio-pci`, and for most drivers that come with the kernel",
         ],
       },
     ],
-    heldLabels: ['list', 'Labels on the Node that came from a driver which is not bound now'],
+    heldLabels: [
+      'list',
+      'The GPU labels that stay on the Node although the driver that gave them is not bound now',
+    ],
   },
   labels: [
     {
       key: `${FAMILY}VENDOR`,
       example: '8',
-      doc: "How many GPUs there are of `nvidia`, `amd`, `intel` or `moore-threads`, or on a system on a chip of `arm`, `broadcom` or `qualcomm`. A server's management display or an emulated one is no GPU",
+      doc: 'The number of GPUs from [this vendor](hardware.md#which-devices-count), such as `nvidia`',
       fact: 'devices',
       members: (f) => count(f.devices.filter((d) => d.kind === 'gpu').map((d) => d.vendor)),
       // The next family has the same prefix, so this answers for both.
@@ -73,7 +85,7 @@ export const gpu: Probe<GpuFacts> = {
     {
       key: `${FAMILY}VENDOR-MODEL`,
       example: '8',
-      doc: 'How many there are of a model, such as `nvidia-h100` or `aws-trainium2`',
+      doc: 'The number of devices of this model, such as `nvidia-h100` or `aws-trainium2`',
       fact: 'devices',
       members: (f) => [
         ...count(f.devices.flatMap((d) => modelName(d) ?? [])),
@@ -85,14 +97,14 @@ export const gpu: Probe<GpuFacts> = {
     {
       key: 'gpu.model',
       example: 'h100',
-      doc: 'The model, where all GPUs and accelerators agree',
+      doc: 'The model, if all GPUs and accelerators have the same one',
       fact: 'devices',
       value: (f) => (f.heldLabels.includes(MODEL) ? null : agreed(f.devices.map((d) => d.model))),
     },
     {
       key: 'gpu.memory-gib',
       example: '80',
-      doc: 'The memory of each, where all agree',
+      doc: 'The memory of one device in GiB, if all have the same amount',
       fact: 'devices',
       value: (f) =>
         f.heldLabels.includes(MEMORY) ? null : agreed(f.devices.map((d) => d.memoryGib)),
@@ -100,7 +112,7 @@ export const gpu: Probe<GpuFacts> = {
     {
       key: 'gpu.driver-version',
       example: '580.82.07',
-      doc: "The driver's version, where all agree. Devices that are bound to `vfio-pci` have no say",
+      doc: "The driver's version, if all devices have the same one. Devices that are bound to `vfio-pci` are ignored",
       fact: 'devices',
       value: (f) =>
         agreed(

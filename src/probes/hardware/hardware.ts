@@ -22,18 +22,18 @@ const counted = new WeakMap<HardwareFacts, string[]>();
 
 export const hardware: Probe<HardwareFacts> = {
   name: 'hardware',
-  doc: "The machine's shape, from `cpu`, `pci` and `/proc/meminfo`.",
+  doc: 'The [hardware class](hardware.md#the-hardware-class), which is the same on machines with the same processor, memory and devices. The agent works it out from the sources `cpu` and `pci` and from `/proc/meminfo`.',
   needs: ['cpu', 'pci'],
   usesNode: true,
   facts: {
-    class: ['string', 'As in the label'],
-    shape: ['string', 'The text that it is a fingerprint of'],
+    class: ['string', 'The fingerprint of `hardware.shape`, which the label holds'],
+    shape: ['string', 'A line of text that describes the processor, the memory and the devices'],
   },
   labels: [
     {
       key: KEY,
       example: '1x9k3f0qzt',
-      doc: 'A fingerprint of the CPU model, threads, sockets, memory size, GPUs, accelerators and kinds of network card. It survives OS patches, agent upgrades and drivers that load',
+      doc: 'A fingerprint of the hardware. It does not change when you patch the OS or load a driver',
       fact: 'shape',
       value: (f) => f.class,
     },

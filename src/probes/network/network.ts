@@ -47,37 +47,40 @@ export interface NetworkFacts {
 }
 
 const INTERFACE_FIELDS = {
-  name: ['string', 'Such as `eth0`. One that holds a MAC address is private'],
-  mtu: ['int', 'In bytes'],
-  state: ['string', 'Such as `up`, `down` or `unknown`'],
-  speedMbps: ['int', '0 if it is down or does not say'],
+  name: ['string', 'The name, such as `eth0`. A name that holds a MAC address is private'],
+  mtu: ['int', 'The MTU in bytes'],
+  state: ['string', "The link's state, such as `up`, `down` or `unknown`"],
+  speedMbps: ['int', 'The speed in Mbit/s, or 0 if the link is down or reports none'],
   reportedSpeed: ['int', 'The speed as the driver gives it, which may be -1'],
 } as const;
 
 export const network: Probe<NetworkFacts> = {
   name: 'network',
-  doc: `From \`${INTERFACES}\` and \`${RDMA_DEVICES}\`.`,
+  doc: `The [network interfaces](hardware.md#network-interfaces). The agent reads \`${INTERFACES}\` and \`${RDMA_DEVICES}\`.`,
   facts: {
     links: [
       'list',
       'Each physical interface',
       {
         ...INTERFACE_FIELDS,
-        driver: ['string', 'Such as `mlx5_core`'],
-        master: ['string', 'The bond or bridge that it belongs to'],
-        sriovCapable: ['bool', 'It has SR-IOV, even if the firmware allows no virtual function'],
-        sriovTotalVfs: ['int', 'How many virtual functions it can have'],
-        sriovVfs: ['int', 'How many it has'],
+        driver: ['string', 'The driver, such as `mlx5_core`'],
+        master: ['string', 'The bond or bridge that the interface belongs to'],
+        sriovCapable: [
+          'bool',
+          'The card has SR-IOV, even if the firmware allows no virtual function',
+        ],
+        sriovTotalVfs: ['int', 'The most virtual functions that the card can have'],
+        sriovVfs: ['int', 'The number of virtual functions that the card has now'],
       },
     ],
     virtualLinks: [
       'list',
-      'Each interface that has no device, but for those of pods',
+      'Each interface with no device behind it, except the interfaces of pods',
       {
         ...INTERFACE_FIELDS,
         kind: [
           'string',
-          'Such as `bond`, `vlan`, `bridge`, `wireguard`, `tun`, `loopback` or `other`',
+          'The kind, such as `bond`, `vlan`, `bridge`, `wireguard`, `tun`, `loopback` or `other`',
         ],
         members: ['list', "The names of a bond's or a bridge's ports, or of a VLAN's parent"],
         vlanId: ['int', "A VLAN's id"],
@@ -85,11 +88,11 @@ export const network: Probe<NetworkFacts> = {
     ],
     functionLinks: [
       'list',
-      'Each SR-IOV virtual function that no pod has taken, so it changes as pods come and go',
+      'Each SR-IOV virtual function that no pod has taken. The list changes as pods come and go',
       INTERFACE_FIELDS,
     ],
-    maxSpeedMbps: ['int', 'As in the label'],
-    rdmaDevices: ['int', 'InfiniBand, RoCE and iWARP devices'],
+    maxSpeedMbps: ['int', 'The speed of the fastest physical link, in Mbit/s'],
+    rdmaDevices: ['int', 'The number of InfiniBand, RoCE and iWARP devices'],
   },
   added: [
     'virtualLinks',
@@ -102,13 +105,13 @@ export const network: Probe<NetworkFacts> = {
     {
       key: 'network.max-speed-mbps',
       example: '25000',
-      doc: 'The fastest physical link; held while none reports a speed',
+      doc: 'The speed of the fastest physical link, in Mbit/s. It is unknown while no link reports a speed',
       fact: 'maxSpeedMbps',
     },
     {
       key: 'network.rdma',
       example: 'true',
-      doc: 'There is an RDMA device',
+      doc: 'The host has an RDMA device',
       fact: 'rdmaDevices',
       value: (f) => ifTrue(f.rdmaDevices > 0),
     },

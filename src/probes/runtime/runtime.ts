@@ -23,25 +23,31 @@ interface RuntimeFacts {
 
 export const runtime: Probe<RuntimeFacts> = {
   name: 'runtime',
-  doc: "From the Node's `status.runtimeHandlers`, else the CRI socket, else containerd's or CRI-O's files.",
+  doc: "The container runtime and its handlers, which are the names that a RuntimeClass can select. The agent [takes the handlers](sources.md#runtime-handlers) from the Node's status, from the CRI socket, or from the config files of containerd or CRI-O.",
   usesNode: true,
   facts: {
-    name: ['string', 'As CRI names it'],
-    version: ['string', 'As the kubelet reports it'],
+    name: ['string', "The runtime's name: `containerd`, `cri-o` or `docker`"],
+    version: ['string', "The runtime's version, in the form that the kubelet reports"],
     defaultHandler: ['string', 'The handler of pods with no RuntimeClass'],
     snapshotter: ['string', "containerd's snapshotter for those pods, such as `overlayfs`"],
     handlers: ['list', 'The names of usable handlers'],
     withheld: [
       'list',
-      'Handlers that get no label',
+      'The handlers that are configured but get no label',
       {
-        name: ['string', 'Name'],
-        reason: ['string', 'As for skipped keys'],
-        message: ['string', 'Why'],
+        name: ['string', "The handler's name"],
+        reason: ['string', 'One of the reasons for [skipping a key](behaviour.md#skipped-keys)'],
+        message: ['string', 'The reason in a sentence'],
       },
     ],
-    notLoaded: ['list', 'Handlers in the config files that the running daemon lacks'],
-    unverified: ['list', 'Withheld handlers whose program may be in a folder that is not mounted'],
+    notLoaded: [
+      'list',
+      'The handlers that are in the config files, but that the running runtime has not loaded',
+    ],
+    unverified: [
+      'list',
+      'The withheld handlers whose program may be in a folder that the agent cannot see',
+    ],
     podUserNamespaces: ['bool', 'Pods can have `hostUsers: false`'],
     via: ['string', 'Where the handlers came from: `node`, `cri` or `files`'],
   },
@@ -56,19 +62,19 @@ export const runtime: Probe<RuntimeFacts> = {
     {
       key: 'runtime.version',
       example: '2.1.4',
-      doc: 'Known from the Node or the socket, not from files',
+      doc: "The runtime's version, if the Node or the socket gives it",
       fact: 'version',
     },
     {
       key: 'runtime.default-handler',
       example: 'runc',
-      doc: 'The handler of pods with no RuntimeClass; known from the socket or files',
+      doc: 'The handler of pods with no RuntimeClass, if the socket or the files give it',
       fact: 'defaultHandler',
     },
     {
       key: `${HANDLER_PREFIX}HANDLER`,
       example: 'true',
-      doc: 'One for each handler that a RuntimeClass can name',
+      doc: 'The runtime has this handler, and a RuntimeClass can name it',
       fact: 'handlers',
       members: (f) => [
         ...f.handlers.map((name): [string, true] => [name, true]),
