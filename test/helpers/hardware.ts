@@ -95,6 +95,12 @@ export const boundTo = (driver) => ({
   driver: { linkTarget: `../../../bus/pci/drivers/${driver}` },
 });
 
+/** A PCI device's file `config`, as an unprivileged user reads it. */
+export const PCI_HEADERS = {
+  answering: Buffer.from('de10302306041000a1000203'.padEnd(128, '0'), 'hex'),
+  offTheBus: Buffer.alloc(64, 0xff),
+};
+
 /** A block device whose folder is in `parent`, below /sys/devices. */
 export function blockDevice(name, parent, more = {}) {
   return {
