@@ -22,7 +22,14 @@ test('the documented differences from Kubernetes', (t) =>
     'quantity("-1").sign() == -1 && !isQuantity("Mi")': true,
     '[1, "a"].size() == 2 && 1 != "a"': true,
     '1 + "a" == 1': 'failed',
+    'int(" 7 ") == 7 && uint("0x10") == 16u && int("") == 0 && double("") == 0.0': true,
     '"a".orValue("b") == "a"': 'failed',
+  }));
+
+test('text that is no number is an error, and never NaN', (t) =>
+  verdictsAre(t, {
+    'double("1.5") == 1.5 && double("NaN") != double("NaN")': true,
+    '!(double("unlimited") < 1.0)': 'failed',
   }));
 
 test('a default stands in for what is missing, and never for what is unknown', (t) =>

@@ -12,7 +12,15 @@ import { quantityFunctions } from './quantity.js';
 import { semverFunctions } from './semver.js';
 import { stringFunctions } from './strings.js';
 
-const { BOOL, INT, STRING } = CelScalar;
+const { BOOL, DOUBLE, INT, STRING } = CelScalar;
+
+/** The library's gives NaN for any text that is no number, which would make a label of it. */
+function toDouble(text: string): number {
+  const number = Number(text);
+  if (Number.isNaN(number) && text.toLowerCase() !== 'nan')
+    throw new Error(`"${text.slice(0, 40)}" is not a number`);
+  return number;
+}
 
 /** Every function and operator that works on values alone, the standard ones too. */
 export const FUNCTIONS = [
@@ -28,6 +36,7 @@ export const FUNCTIONS = [
       ...findFunctions,
       ...quantityFunctions,
       ...semverFunctions,
+      celFunc('double', [STRING], DOUBLE, toDouble),
       celFunc('matches', [STRING, STRING], BOOL, (text, pattern) =>
         patterns.compile(pattern).test(text),
       ),
