@@ -1,6 +1,7 @@
 // What a rule or a query is told when it asks for a fact.
 import { entryId } from '../model/entries.js';
 import type { NodeState } from '../model/node.js';
+import { CMDLINE_FACT, spellingIn } from '../probes/cmdline.js';
 import { PROBES } from '../probes/list.js';
 import { entryIn, isPartial } from '../probes/partial-maps.js';
 import { pathIn, type PathFacts } from '../probes/paths.js';
@@ -30,5 +31,5 @@ function entryOf(probe: string, facts: object, name: string, key: string): unkno
   if (probe === SYSCTLS.source) return sysctlIn(facts as SysctlFacts, key);
   if (probe === PATHS.source) return pathIn(facts as PathFacts, key);
   const map = Reflect.get(facts, name) as Record<string, unknown> | null | undefined;
-  return map && entryIn(map, key);
+  return map && entryIn(map, `${probe}.${name}` === CMDLINE_FACT ? spellingIn(map, key) : key);
 }

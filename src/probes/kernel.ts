@@ -1,5 +1,5 @@
 import type { HostFiles } from '../host/files.js';
-import { parseCmdline } from './cmdline.js';
+import { canonicalName, parseCmdline } from './cmdline.js';
 import type { Demand } from './demand.js';
 import { withUnnamedValues, type MapFact } from './private-values.js';
 import type { Probe } from './probe.js';
@@ -65,10 +65,10 @@ function readCmdline(files: HostFiles, demand: Demand): MapFact | null {
   // The kernel ends even an empty line with a newline.
   if (!text) return null;
   const parameters = parseCmdline(text.replace(/\0$/, ''));
-  const named = new Set(demand.namedUnder('cmdline'));
+  const named = new Set(demand.namedUnder('cmdline').map(canonicalName));
   const shown = Array.from(parameters, ([name, value]) => [
     name,
-    value === '' || named.has(name) ? value : null,
+    value === '' || named.has(canonicalName(name)) ? value : null,
   ]);
   return withUnnamedValues(Object.fromEntries(shown) as MapFact, parameters);
 }

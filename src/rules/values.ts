@@ -1,7 +1,8 @@
-import { celList, type CelInput, type CelValue } from '@bufbuild/cel';
+import { celList, type CelInput, type CelMap, type CelValue } from '@bufbuild/cel';
+import { CMDLINE_FACT, spellingIn } from '../probes/cmdline.js';
 import { unnamedValueOf } from '../probes/private-values.js';
 import type { FactDoc, FactDocs } from '../probes/probe.js';
-import { partialMap } from './library/partial-map.js';
+import { partialMap, type Key } from './library/partial-map.js';
 import { currentRun } from './running.js';
 
 type Fields = Record<string, unknown>;
@@ -46,7 +47,21 @@ function convertMap(map: Fields, path: string): CelInput {
     if (value === null) deferred.set(key, () => unnamedValue(map, key, path));
     else if (value !== undefined) known.set(key, convert(value, undefined, path));
   }
-  return partialMap(known, deferred);
+  const result = partialMap(known, deferred);
+  return path === CMDLINE_FACT ? withEitherSpelling(result, map) : result;
+}
+
+function withEitherSpelling(parameters: CelMap, fact: Fields): CelMap {
+  const [get, has] = [parameters.get.bind(parameters), parameters.has.bind(parameters)];
+  const spelt = (key: Key) => {
+    if (typeof key !== 'string' || Object.hasOwn(fact, key)) return key;
+    currentRun().meter.spend(parameters.size);
+    return spellingIn(fact, key);
+  };
+  return Object.assign(parameters, {
+    get: (key: Key) => get(spelt(key)),
+    has: (key: Key) => has(spelt(key)),
+  });
 }
 
 function unnamedValue(map: Fields, key: string, path: string): string {

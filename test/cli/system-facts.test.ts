@@ -6,7 +6,7 @@ import { PROJECT, temporaryFile } from '../helpers/paths.js';
 import { printJson, runProgram } from '../helpers/program.js';
 
 const FILES = {
-  'proc/cmdline': 'isolcpus=2-3 hugepagesz=1G nosmt\n',
+  'proc/cmdline': 'isolcpus=2-3 hugepagesz=1G nosmt kvm_intel.nested=0 kvm-intel.nested=1\n',
   'proc/sys/net/ipv4/ip_forward': '1\n',
   'opt/vendor/tool': 'x',
   'sys/fs/cgroup/system.slice/iscsid.service/cgroup.events': 'populated 1\n',
@@ -17,6 +17,8 @@ const CONDITIONS = {
   word: 'kernel.cmdline["nosmt"] == "" && "hugepagesz" in kernel.cmdline',
   service: '"iscsid" in services.running',
   value: 'kernel.cmdline["isolcpus"] == "2-3"',
+  'other-spelling': '"kvm_intel.nested" in kernel.cmdline',
+  'last-spelling': 'kernel.cmdline["kvm_intel.nested"] == "1"',
   sysctl: 'sysctl["net.ipv4.ip_forward"] == "1"',
   'no-sysctl': 'sysctl[?"vm.none"].orValue("x") == "x"',
   path: 'pathExists("/opt/vendor/tool")',
@@ -54,7 +56,12 @@ test('a replay knows what was captured, and nothing else', async (t) => {
   t.deepEqual(matching(t, captured), NAMES);
   t.deepEqual(await replay(saved(captured), ...NAMED_NODE), NAMES);
   t.deepEqual(await replay(saved(captured)), NAMES.slice(0, -1));
-  t.deepEqual(await replay(saved(await printJson(t, { host }))), ['release', 'word', 'service']);
+  t.deepEqual(await replay(saved(await printJson(t, { host }))), [
+    'release',
+    'word',
+    'service',
+    'other-spelling',
+  ]);
   const old = JSON.parse(fs.readFileSync(`${PROJECT}/test/fixtures/release-0.1.0/snapshot.json`));
   old.facts['nfd-features'].values.firmware = '1.2';
   t.deepEqual(await replay(saved(old)), ['nfd']);
@@ -70,6 +77,12 @@ test("reading NFD's feature files publishes their labels only in NFD mode", asyn
   };
   t.deepEqual(await labelWith({ labels: false }), ['true', undefined]);
   t.deepEqual(await labelWith({ labels: true }), ['true', '1.2']);
+});
+
+test('a parameter that a command line of bare words lacks is no match', async (t) => {
+  const host = createHostTree(t, { ...FILES, 'proc/cmdline': 'quiet\n' });
+  const { labels, sources } = await printJson(t, { host, config });
+  t.deepEqual([labels['other-spelling'], sources['rule:other-spelling'].state], [undefined, 'ok']);
 });
 
 test('explain shows each of these facts as the rule wrote it', async (t) => {

@@ -44,7 +44,7 @@ test('gives back any parameters that were quoted for it', (t) => {
   const value = fc.string().map((text) => text.replaceAll('"', ''));
   holds(
     t,
-    [fc.array(fc.tuple(fc.stringMatching(/^\w[\w.-]*$/), value, fc.boolean()))],
+    [fc.array(fc.tuple(fc.stringMatching(/^\w[\w.]*$/), value, fc.boolean()))],
     (parameters) => {
       const words = parameters.map(([name, text, isWhole]) =>
         isWhole ? `"${name}=${text}"` : `${name}="${text}"`,

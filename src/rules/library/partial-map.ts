@@ -1,7 +1,7 @@
 // A map whose keys are all known, though some of its values are not.
 import { celMap, type CelInput, type CelMap, type CelValue } from '@bufbuild/cel';
 
-type Key = Parameters<CelMap['get']>[0];
+export type Key = Parameters<CelMap['get']>[0];
 
 const knownParts = new WeakMap<CelMap, CelMap>();
 
