@@ -296,7 +296,8 @@ spec:
       message: hostcaps may write only as the field manager hostcaps
       reason: Forbidden
     # The keys of the three maps are judged above. On nodes/status the server ignores managedFields
-    # in a request. On nodes it takes them as sent, so there only the taints may change hands.
+    # in a request. On nodes it takes them as sent, so there only the taints and the
+    # annotation that lists the agent's own may change hands.
     - expression: >-
         variables.added.all(m, m.manager == 'hostcaps' && m.subresource == variables.subresource && m.apiVersion == 'v1') &&
         variables.edits.all(e, [e.old, e.new].all(fields, fields.all(s, e.old[?s] == e.new[?s] ||
@@ -308,7 +309,9 @@ spec:
               s == 'f:status' && f == 'f:conditions' && fields[s][f].all(k,
                 k == '.' || e.old[?s][?f][?k] == e.new[?s][?f][?k] || k in variables.namedMembers ||
                 !e.new[?s][?f][?k].hasValue() && (e.manager == 'hostcaps' || k in variables.removedMembers))
-            : s == 'f:spec' && f == 'f:taints')))))
+            : s == 'f:spec' && f == 'f:taints' ||
+              s == 'f:metadata' && f == 'f:annotations' && fields[s][f].all(k,
+                k in ['.', 'f:hostcaps.dev/taints'] || e.old[?s][?f][?k] == e.new[?s][?f][?k]))))))
       message: hostcaps may not change who manages a field that is not its own
       reason: Forbidden
     - expression: >-
@@ -318,14 +321,16 @@ spec:
           variables.newEntries.all(m, m.operation != 'Update' || m.manager == 'hostcaps' || m.time >= b.time)) &&
         variables.folded.all(m,
           m.fields.all(s, m.fields[s].all(f, f in ['.', 'f:taints'] ||
+            f == 'f:annotations' && m.fields[s][f].filter(k, k != '.') == ['f:hostcaps.dev/taints'] ||
             variables.bucket.exists(n, n.fields[?s][?f] == m.fields[?s][?f]) ||
-            variables.bucket.exists(n, n.fields[?s][?f].hasValue()) && m.fields[s][f].all(k, k == '.' ||
+            variables.bucket.exists(n, n.fields[?s][?f].hasValue()) && m.fields[s][f].all(k, k in ['.', 'f:hostcaps.dev/taints'] ||
               variables.bucket.exists(n, n.fields[?s][?f][?k].hasValue()) && m.fields[s][f][k].all(l, l == '.' ||
                 variables.bucket.exists(n, n.fields[?s][?f][?k][?l].hasValue())))))) &&
         variables.bucket.all(m,
           m.fields.all(s, m.fields[s].all(f, f in ['.', 'f:taints'] ||
+            f == 'f:annotations' && m.fields[s][f].filter(k, k != '.') == ['f:hostcaps.dev/taints'] ||
             variables.folded.exists(n, n.fields[?s][?f] == m.fields[?s][?f]) ||
-            variables.folded.exists(n, n.fields[?s][?f].hasValue()) && m.fields[s][f].all(k, k == '.' ||
+            variables.folded.exists(n, n.fields[?s][?f].hasValue()) && m.fields[s][f].all(k, k in ['.', 'f:hostcaps.dev/taints'] ||
               variables.folded.exists(n, n.fields[?s][?f][?k].hasValue()) && m.fields[s][f][k].all(l, l == '.' ||
                 variables.folded.exists(n, n.fields[?s][?f][?k][?l].hasValue()))))))
       message: hostcaps may not change who manages the fields of ancient-changes

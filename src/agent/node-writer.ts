@@ -69,7 +69,7 @@ export class NodeWriter {
       try {
         const node = await this.#send(requests, before, plan);
         if (!node) continue;
-        // The record of a taint that has changed or gone is put right only afterwards.
+        // The status lists a new taint only once it is on the Node, which takes another plan.
         if (!hasChangedSpec && requests.length > 0 && plan.changes.some(({ id }) => isInSpec(id))) {
           hasChangedSpec = true;
           continue;

@@ -2,11 +2,15 @@
 import type { NodeClient } from '../kube/node-client.js';
 import type { NodeView } from '../kube/node-view.js';
 import { isInSpec, type Change } from '../model/entries.js';
+import type { NodeState } from '../model/node.js';
 import type { Plan } from '../plan/evaluate.js';
 import { isAppliedIn } from '../plan/ownership.js';
 import { editId, type Edit } from './refusals.js';
 
 const STATUS_EDIT: Edit = { id: 'status annotation' };
+
+/** The annotations in which the agent records what is its own. They change as one edit. */
+type Records = Pick<NodeState, 'status' | 'taintRecord'>;
 
 export interface WriteRequest {
   changes: Change[];
@@ -18,19 +22,15 @@ export interface WriteRequest {
   dryRun: (edits: readonly Edit[]) => Promise<unknown>;
 }
 
-/**
- * The spec changes last, so that pods arrive at a Node that has its labels, and so that a taint is
- * on record as ours before it is added.
- */
+/** The spec changes last, so that pods arrive at a Node that has its labels. */
 export function requestsFor(
   client: NodeClient,
   node: NodeView,
   plan: Plan,
   refusals: ReadonlyMap<string, string> = new Map(),
 ): WriteRequest[] {
-  const status = refusals.has(STATUS_EDIT.id) ? node.status : plan.status;
   const [apply, patch] = [
-    applyRequest(client, node, plan, { status }),
+    applyRequest(client, node, plan, refusals.has(STATUS_EDIT.id) ? node : plan),
     specRequest(client, node, plan),
   ];
   return [
@@ -43,7 +43,7 @@ export function applyRequest(
   client: NodeClient,
   node: NodeView,
   plan: Plan,
-  { status }: { status: string | undefined } = plan,
+  records: Records = plan,
 ): WriteRequest {
   const { entries, evictions } = plan;
   const changes = plan.changes.filter(({ id }) => !isInSpec(id));
@@ -54,7 +54,8 @@ export function applyRequest(
     )
     .map(([id, to]) => ({ id, to }));
   const edits = editsOf([...changes, ...claims]);
-  if (status !== node.status) edits.unshift(STATUS_EDIT);
+  if (records.status !== node.status || records.taintRecord !== node.taintRecord)
+    edits.unshift(STATUS_EDIT);
 
   const writeOf = (chosen: readonly Edit[]) => {
     const ids = new Set(chosen.map(({ id }) => id));
@@ -66,10 +67,12 @@ export function applyRequest(
       if (from !== undefined && isAppliedIn(node.managers, id)) sent.set(id, from);
       else sent.delete(id);
     }
+    const { status, taintRecord } = ids.has(STATUS_EDIT.id) ? records : node;
     return {
       entries: sent,
       evictions: evictions.filter((id) => made.has(id)),
-      status: ids.has(STATUS_EDIT.id) ? status : node.status,
+      status,
+      taintRecord,
     };
   };
   return {

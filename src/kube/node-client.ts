@@ -1,4 +1,5 @@
 import type { CoreV1Event, V1Node } from '@kubernetes/client-node';
+import { TAINT_RECORD_ID } from '../model/entries.js';
 import { FIELD_MANAGER } from '../model/keys.js';
 import { printable } from '../model/text.js';
 import { Collection } from './collection.js';
@@ -60,10 +61,13 @@ export class NodeClient {
       const body = { apiVersion: 'v1', kind: 'Node', metadata: { ...guard, ...metadata }, status };
       return this.#patch('/status', type, body, { ...query, ...(dryRun && { dryRun: 'All' }) });
     };
+    // The patch of the taints is a manager of their record too, so an apply cannot remove that.
+    const dropsRecord = node.taintRecord !== undefined && write.taintRecord === undefined;
+    const evictions = dropsRecord ? [...write.evictions, TAINT_RECORD_ID] : write.evictions;
     // First, so that the status still lists these entries if we are stopped in between.
     const evicted =
-      write.evictions.length > 0
-        ? await patch(node, 'strategic-merge-patch+json', removalOf(write.evictions))
+      evictions.length > 0
+        ? await patch(node, 'strategic-merge-patch+json', removalOf(evictions))
         : node;
     return patch(evicted, 'apply-patch+yaml', applicationOf(write, node), { force: 'true' });
   }
@@ -75,7 +79,7 @@ export class NodeClient {
     { dryRun = false } = {},
   ): Promise<NodeView> {
     const body = specPatchOf(changes, node);
-    return this.#patch('', 'json-patch+json', body, dryRun ? { dryRun: 'All' } : {});
+    return this.#patch('', 'merge-patch+json', body, dryRun ? { dryRun: 'All' } : {});
   }
 
   async #patch(

@@ -1,11 +1,14 @@
-import { ofKind, STATUS_ID, type Change, type Entries } from '../model/entries.js';
+import { ofKind, STATUS_ID, TAINT_RECORD_ID, type Change, type Entries } from '../model/entries.js';
 import { ENTRY_KINDS, KINDS } from '../model/entry-kinds.js';
+import { TAINTS_ANNOTATION } from '../model/keys.js';
+import { formatTaintRecord, parseTaintRecord } from '../model/taint-record.js';
 import type { NodeView } from './node-view.js';
 
 export interface NodeWrite {
   entries: Entries;
   evictions: readonly string[];
   status: string | undefined;
+  taintRecord: string | undefined;
 }
 
 export type SpecChange = Pick<Change, 'id' | 'to'>;
@@ -16,8 +19,13 @@ export type NodePatch = Partial<Record<'metadata' | 'status', Record<string, obj
 type Row = Extract<(typeof ENTRY_KINDS)['label'], { write: unknown }>;
 
 /** All that we own, for a server-side apply. */
-export function applicationOf({ entries, status }: NodeWrite, node: NodeView): NodePatch {
-  const all = status === undefined ? entries : new Map(entries).set(STATUS_ID, status);
+export function applicationOf(
+  { entries, status, taintRecord }: NodeWrite,
+  node: NodeView,
+): NodePatch {
+  const all = new Map(entries);
+  if (status !== undefined) all.set(STATUS_ID, status);
+  if (taintRecord !== undefined) all.set(TAINT_RECORD_ID, taintRecord);
   return patchOf(all, (row, pairs) => row.write(pairs, node, new Date()));
 }
 
@@ -32,8 +40,8 @@ export function removalOf(ids: readonly string[]): NodePatch {
   return { ...patch, status: { ...patch.status, allocatable } };
 }
 
-/** A JSON patch that changes entries in the lists of the spec. */
-export function specPatchOf(changes: readonly SpecChange[], node: NodeView): object[] {
+/** A merge patch that changes taints, and their record with them, so that the two cannot disagree. */
+export function specPatchOf(changes: readonly SpecChange[], node: NodeView): object {
   const lists = KINDS.flatMap((kind) => {
     const row = ENTRY_KINDS[kind];
     if (row.section !== 'spec') return [];
@@ -43,13 +51,21 @@ export function specPatchOf(changes: readonly SpecChange[], node: NodeView): obj
         kind,
       ),
     );
-    return { op: 'add', path: `/spec/${row.field}`, value: row.edit(values, node) };
+    return [[row.field, row.edit(values, node)]];
   });
-  // The server takes a version in a patch as a precondition, so nobody else's edit can be lost.
-  return [
-    { op: 'replace', path: '/metadata/resourceVersion', value: node.resourceVersion },
-    ...lists,
-  ];
+  const recorded = parseTaintRecord(node.taintRecord);
+  for (const { id, to } of changes) {
+    if (to === undefined) recorded.delete(id);
+    else recorded.set(id, to);
+  }
+  return {
+    metadata: {
+      // The server takes a version in a patch as a precondition, so nobody else's edit can be lost.
+      resourceVersion: node.resourceVersion,
+      annotations: { [TAINTS_ANNOTATION]: formatTaintRecord(recorded) ?? null },
+    },
+    spec: Object.fromEntries(lists),
+  };
 }
 
 /** An empty field is left out, or the server would make us its owner. */

@@ -1,6 +1,6 @@
 import type { V1ManagedFieldsEntry, V1Node } from '@kubernetes/client-node';
 import { compareText } from '../model/collections.js';
-import { entryId, STATUS_ID } from '../model/entries.js';
+import { entryId, STATUS_ID, TAINT_RECORD_ID } from '../model/entries.js';
 import { ENTRY_KINDS, KINDS, addedConditions, type NodeLists } from '../model/entry-kinds.js';
 import { FIELD_MANAGER } from '../model/keys.js';
 import type { KubeletReport, MachineIds, NodeState } from '../model/node.js';
@@ -22,7 +22,9 @@ export function toNodeView(node: V1Node): NodeView {
   for (const kind of KINDS)
     for (const [key, value] of ENTRY_KINDS[kind].read(node)) entries.set(entryId(kind, key), value);
   const storedStatus = entries.get(STATUS_ID);
+  const taintRecord = entries.get(TAINT_RECORD_ID);
   entries.delete(STATUS_ID);
+  entries.delete(TAINT_RECORD_ID);
 
   const managers = new Map<string, string[]>();
   for (const entry of metadata.managedFields ?? []) {
@@ -38,10 +40,7 @@ export function toNodeView(node: V1Node): NodeView {
     entries,
     managers,
     status: storedStatus,
-    hasOurTaints: (metadata.managedFields ?? []).some(
-      ({ manager, fieldsV1 }) =>
-        manager === FIELD_MANAGER && (fieldsV1 as ManagedFields)?.['f:spec']?.['f:taints'],
-    ),
+    taintRecord,
     conditions: addedConditions(node),
     capacity: status?.capacity ?? {},
     taints: spec?.taints ?? [],

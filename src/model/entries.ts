@@ -7,6 +7,7 @@ import {
   PAUSED_ANNOTATION,
   STARTUP_TAINT,
   STATUS_ANNOTATION,
+  TAINTS_ANNOTATION,
 } from './keys.js';
 import { TAINT_EFFECTS, taintKey, toTaint, type Taint } from './taints.js';
 
@@ -25,6 +26,7 @@ export interface Change {
 }
 
 export const STATUS_ID = entryId('annotation', STATUS_ANNOTATION);
+export const TAINT_RECORD_ID = entryId('annotation', TAINTS_ANNOTATION);
 export const PAUSED_ID = entryId('annotation', PAUSED_ANNOTATION);
 export const IGNORE_ID = entryId('annotation', IGNORE_ANNOTATION);
 export const GATE_ID = entryId('condition', GATE_CONDITION);

@@ -1,5 +1,6 @@
 export const DOMAIN = 'hostcaps.dev';
 export const STATUS_ANNOTATION = `${DOMAIN}/status`;
+export const TAINTS_ANNOTATION = `${DOMAIN}/taints`;
 export const PAUSED_ANNOTATION = `${DOMAIN}/paused`;
 export const IGNORE_ANNOTATION = `${DOMAIN}/ignore`;
 export const STARTUP_TAINT = `${DOMAIN}/not-ready`;

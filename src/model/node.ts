@@ -26,8 +26,8 @@ export interface NodeState {
   managers: ReadonlyMap<string, readonly string[]>;
   /** The text of the status annotation. */
   status: string | undefined;
-  /** We were the last to write its list of taints, which has one manager as a whole. */
-  hasOurTaints?: boolean;
+  /** The text of the annotation that lists our taints. */
+  taintRecord?: string;
   /** The real Node was not read, so nothing is known of what other writers put on it. */
   isUnknown?: boolean;
 }

@@ -1,6 +1,6 @@
 // Sets, holds or removes each entry, according to its answer and to who owns it on the Node.
 import { compareText } from '../model/collections.js';
-import { isInSpec, isLabelId, splitId, type Change } from '../model/entries.js';
+import { isInSpec, isLabelId, splitId, type Change, type Entries } from '../model/entries.js';
 import { ENTRY_KINDS } from '../model/entry-kinds.js';
 import { skip, type Skipped } from '../model/skipped.js';
 import { CONFIG_SOURCE, type Source } from '../model/source.js';
@@ -72,6 +72,16 @@ export class Changes {
     return removed.filter((id) => !(isLabelId(id) && keepsALabel && this.#node.isPrunable(id)));
   }
 
+  /** The taints that are on the Node now and stay ours, or are ours to change. */
+  taintsOnNode(): Entries {
+    const node = this.#node;
+    const isOurs = (id: string, value: string) =>
+      this.entries.get(id) === value ||
+      (node.published.has(id) &&
+        (this.published.has(id) || this.changes.some((change) => change.id === id)));
+    return new Map([...node.entries].filter(([id, value]) => isInSpec(id) && isOurs(id, value)));
+  }
+
   #set(id: string, given: Given): void {
     const [node, current] = [this.#node, this.#node.entries.get(id)];
     this.lastKnown.set(id, given);
@@ -93,7 +103,8 @@ export class Changes {
     else {
       this.#leaveAsItIs(id, source);
       if (last) this.lastKnown.set(id, { source, value });
-      // The record outlives the entry if it can repair it, or keeps a lesser source's value out.
+      // The status keeps listing an entry that someone has removed, so that its value can be put back
+      // and so that a source of lower rank does not fill the key.
       const isOfUse = value !== undefined || this.#answers.giversOf(id).length > 0;
       if (last && isOfUse && this.#node.status.published.has(id) && this.#node.mayWrite(id))
         this.published.set(id, { source, value });
@@ -103,7 +114,7 @@ export class Changes {
 
   /** The server removes what its only manager stops sending, so such an entry is sent as it is. */
   #letGo(id: string): void {
-    // A taint has no other record, so it needs one even if its source was lost with the status.
+    // managedFields cannot show a taint as ours, so it stays on record even if its source is lost.
     if (isInSpec(id)) this.#leaveAsItIs(id, CONFIG_SOURCE);
     else if (this.#node.isPrunable(id)) this.#leaveAsItIs(id, UNRECORDED);
   }
@@ -129,9 +140,10 @@ export class Changes {
     }
     this.changes.push({ id, source, from: this.#node.entries.get(id), to });
     if (to !== undefined) this.#publish(id, { value: to, source });
-    // The status is written first, and must still show the taint as ours if its own write fails.
-    if (isInSpec(id) && this.#node.published.has(id))
-      this.published.set(id, { value: this.#node.entries.get(id), source });
+    // The status is written before the taints, so it lists none that is about to change. If the agent
+    // stopped in between, such a listing could match a taint that another writer then sets.
+    const isRepair = to !== undefined && this.#node.status.published.get(id)?.value === to;
+    if (isInSpec(id) && !isRepair) this.published.delete(id);
   }
 
   #publish(id: string, given: Given): void {

@@ -4,6 +4,7 @@ import { parseCondition, type Condition } from '../model/entry-kinds.js';
 import type { NodeClass, NodeState } from '../model/node.js';
 import type { Skipped } from '../model/skipped.js';
 import type { Source } from '../model/source.js';
+import { formatTaintRecord } from '../model/taint-record.js';
 import type { HostFacts } from '../probes/reading.js';
 import { sourceNameOf } from '../rules/source.js';
 import { agentMarks } from './agent-marks.js';
@@ -57,6 +58,8 @@ export interface Plan {
   evictions: string[];
   /** The text of the status annotation. It is made when first read, so a spread leaves it out. */
   status: string;
+  /** The text of the annotation that lists our taints, as it is to be before any of them changes. */
+  taintRecord: string | undefined;
   /** Whether managedFields must change, even if no value does. */
   changesOwnership: boolean;
   isPaused: boolean;
@@ -136,7 +139,7 @@ function planWith(
   const ruleRuns: RuleRuns[] = [];
   let isComplete = true;
 
-  /** Asks each source in turn, but for the gate. */
+  /** Asks each source in turn, except the gate. */
   const weigh = (readings: HostFacts, settings: Config, memberships: readonly Membership[]) => {
     const answers = new Answers({
       allowRestricted: config.allowRestricted,
@@ -192,6 +195,7 @@ function planWith(
     changes,
     entries,
     evictions: planned.evictions(),
+    taintRecord: formatTaintRecord(planned.taintsOnNode()),
     changesOwnership: [...node.entries.keys()].some(
       (id) => entries.has(id) !== node.isApplied(id) && !isInSpec(id),
     ),
@@ -205,7 +209,7 @@ function planWith(
     held: planned.held,
     isComplete,
     answers,
-    memory: { ...remember(node, answers, planned), entries, ruleRuns },
+    memory: { ...remember(node, planned), entries, ruleRuns },
   });
 }
 

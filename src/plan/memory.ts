@@ -1,30 +1,25 @@
 // What a running agent carries from one plan to the next: the values to hold, and its own taints.
 import { isInSpec, isPaused, type Entries } from '../model/entries.js';
-import type { Answers, LastKnown } from './answers.js';
+import type { LastKnown } from './answers.js';
 import type { Changes } from './changes.js';
 import type { OwnedNode, TaintMemory } from './ownership.js';
 
 /** What the next plan may rely on, once this one has been written or, on a paused Node, has not. */
 export function remember(
   node: OwnedNode,
-  answers: Answers,
   planned: Changes,
 ): { lastKnown: LastKnown; taints: TaintMemory } {
   const isWritten = !isPaused(node.entries);
   const ours = isWritten
     ? where(planned.entries, isInSpec)
     : where(node.entries, (id) => isInSpec(id) && node.published.has(id));
-  const unclaimed = where(
-    node.unclaimedTaints,
-    (id) => !isWritten || answers.answer(id).state === 'unknown',
-  );
-  // Holding what never reached the Node as ours would add it while its source cannot tell.
+  // A value that we never wrote is forgotten. Otherwise it would be added once it became unknown.
   const hasNotArrived = (id: string, value: string | undefined) =>
     isInSpec(id) ? ours.get(id) !== value : !isWritten && node.entries.get(id) !== value;
   const lastKnown = new Map(planned.lastKnown);
   for (const [id, { value }] of planned.lastKnown)
     if (hasNotArrived(id, value) && !planned.held.has(id)) lastKnown.delete(id);
-  return { lastKnown, taints: { uid: node.uid, ours, unclaimed } };
+  return { lastKnown, taints: { uid: node.uid, ours } };
 }
 
 function where(entries: Entries, isWanted: (id: string) => boolean): Entries {

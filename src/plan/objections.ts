@@ -5,6 +5,7 @@ import {
   PAUSED_ID,
   STARTUP_TAINT_IDS,
   STATUS_ID,
+  TAINT_RECORD_ID,
 } from '../model/entries.js';
 import { ENTRY_KINDS } from '../model/entry-kinds.js';
 import { BETA_KEYS } from '../model/keys.js';
@@ -19,7 +20,13 @@ export interface Limits {
 
 type Objection = [reason: SkipReason, message: string];
 
-const SPECIAL_IDS = new Set([STATUS_ID, PAUSED_ID, IGNORE_ID, ...STARTUP_TAINT_IDS]);
+const SPECIAL_IDS = new Set([
+  STATUS_ID,
+  TAINT_RECORD_ID,
+  PAUSED_ID,
+  IGNORE_ID,
+  ...STARTUP_TAINT_IDS,
+]);
 
 /** Why no source may write an entry, whatever is on the Node. */
 export function generalObjection(

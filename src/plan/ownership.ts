@@ -9,6 +9,7 @@ import {
 import { ENTRY_KINDS } from '../model/entry-kinds.js';
 import { FIELD_MANAGER } from '../model/keys.js';
 import type { NodeState } from '../model/node.js';
+import { parseTaintRecord } from '../model/taint-record.js';
 import { toTaint } from '../model/taints.js';
 import { nfdTracking } from '../nfd/tracking.js';
 import { parseStatus, type Status } from './status.js';
@@ -23,8 +24,6 @@ export type Barrier = (change: Pick<Change, 'id' | 'to'>) => 'refused' | 'too-la
 export interface TaintMemory {
   uid: string | undefined;
   ours: Entries;
-  /** They may be ours by a lost or outdated record, and their rules have yet to tell. */
-  unclaimed: Entries;
 }
 
 /** The manager that the API server invents for what it finds after managedFields is cleared. */
@@ -37,8 +36,8 @@ export function isAppliedIn(managers: NodeState['managers'], id: string): boolea
 
 /**
  * Which of a Node's entries are ours. The status annotation and managedFields each record it, and
- * each can be lost, so either is enough. For a taint there is only the annotation, and what this
- * process remembers.
+ * each can be lost, so either is enough. For a taint, the annotation that lists our taints takes the
+ * place of managedFields. If both annotations are lost, a running agent goes by its memory.
  */
 export class OwnedNode {
   readonly name: string | undefined;
@@ -51,8 +50,6 @@ export class OwnedNode {
   readonly published = new Map<string, string | undefined>();
   /** NFD's record of its labels is an annotation; managedFields may not show them as its own. */
   readonly trackedByNfd: ReadonlySet<string>;
-  /** The taints that may be ours by a lost or outdated record. A rule that gives one claims it. */
-  readonly unclaimedTaints = new Map<string, string>();
   readonly #managers: NodeState['managers'];
   readonly #ignored: ReadonlySet<string>;
 
@@ -66,23 +63,18 @@ export class OwnedNode {
     this.#managers = node.managers;
     this.trackedByNfd = new Set(nfdTracking(node.entries).flatMap(([, keys]) => keys));
     this.#ignored = new Set(node.entries.get(IGNORE_ID)?.match(/[^\s,]+/g));
-    // A Node that registers again brings its own taints.
-    const recalled = taints?.uid === node.uid ? taints : undefined;
-    // A prune leaves no status either, but nor does it leave any entry of ours.
-    const hasLostRecord =
-      !recalled &&
-      this.status.states.size === 0 &&
-      node.hasOurTaints &&
-      [...node.entries.keys()].some((id) => this.isApplied(id) && !this.isIgnored(id));
+    const hasLostRecords = this.status.states.size === 0 && node.taintRecord === undefined;
+    // A Node that registers again brings its own taints, and has another uid.
+    const ourTaints =
+      hasLostRecords && taints && taints.uid === node.uid
+        ? taints.ours
+        : parseTaintRecord(node.taintRecord);
     for (const [id, value] of node.entries) {
       const record = this.status.published.get(id);
-      const isOurs = record
-        ? this.#isOursToRepair(id) || this.#bearsOut(id, record.value, value)
-        : recalled?.ours.get(id) === value;
-      if (isOurs || this.isApplied(id)) this.published.set(id, record?.source);
-      // A taint's record keeps the old value until the new one has been written.
-      else if (record || hasLostRecord ? isInSpec(id) : recalled?.unclaimed.get(id) === value)
-        this.unclaimedTaints.set(id, value);
+      const isInStatus =
+        record && (this.#isOursToRepair(id) || this.#bearsOut(id, record.value, value));
+      if (isInStatus || this.isApplied(id) || ourTaints.get(id) === value)
+        this.published.set(id, record?.source);
     }
   }
 
@@ -99,12 +91,7 @@ export class OwnedNode {
    * that we can take them over.
    */
   mayClaim(id: string): boolean {
-    return (
-      isOwnEntry(id) ||
-      this.published.has(id) ||
-      this.trackedByNfd.has(id) ||
-      this.unclaimedTaints.has(id)
-    );
+    return isOwnEntry(id) || this.published.has(id) || this.trackedByNfd.has(id);
   }
 
   isApplied(id: string): boolean {
@@ -136,15 +123,15 @@ export class OwnedNode {
   }
 
   /**
-   * Whether removing the entry is ours to do. A reset makes it another manager's, which a policy
-   * may protect. It then offers nothing to pods, so it can stay.
+   * Whether removing the entry is ours to do. A kubelet that resets a resource to zero becomes its
+   * manager, and a policy may then refuse the removal. No pod can use such a resource, so it stays.
    */
   mayRemove(id: string): boolean {
     const isLost = this.#isReset(id) && !isOwnEntry(id) && !this.isPrunable(id);
     return this.mayWrite(id) && !(isLost && this.barrierTo({ id, to: undefined }) === 'refused');
   }
 
-  /** A long value is not recorded. */
+  /** Whether the value on the Node is the one on record. The status leaves out a long value. */
   #bearsOut(id: string, recorded: string | undefined, value: string): boolean {
     if (isInSpec(id)) return recorded === value;
     return (recorded ?? value) === value && !this.#hasOtherWriter(id);

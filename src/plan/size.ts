@@ -6,7 +6,7 @@ export const MAX_ENTRY_BYTES = 1024 * 1024;
 /** Kubernetes takes 256 KiB of annotations. The status annotation is given room of its own. */
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 const ROOM_FOR_STATUS = 104 * 1024;
-/** Only the status shows which taints are ours. It has room for this many, however long they are. */
+/** The status has room for this many taints, however long they are. */
 const MAX_TAINTS = 64;
 const BYTES_OF_FRAMING = 16;
 /** A new value may go a little past the limit, or a full Node would keep a false one. */

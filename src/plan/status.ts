@@ -159,7 +159,7 @@ function listedStates({ states }: Status) {
   return [...sorted.filter((entry) => !isChild(entry)), ...troubled.slice(0, MAX_LISTED_CHILDREN)];
 }
 
-/** A taint has no other record, so it is the last to be left out. */
+/** Taints are the last to be left out, so that each has two records, as a label has. */
 function taintsFirst(a: string, b: string): number {
   return Number(isInSpec(b)) - Number(isInSpec(a));
 }
@@ -168,7 +168,7 @@ function isRecorded(value: string | undefined): value is string {
   return value !== undefined && value.length <= MAX_RECORDED_VALUE_LENGTH;
 }
 
-/** The config's keys are left out first. With no record, any but a taint is still ours by managedFields. */
+/** The config's keys are left out first. managedFields still shows them as ours. */
 function publishedWithinBudget({ published }: Status) {
   const sources = new Set<string>();
   let bytes = 0;

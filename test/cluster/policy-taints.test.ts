@@ -23,6 +23,11 @@ async function setUpTaints(t, values, taints: object[] = THEIRS) {
   await node.setTaints(taints);
   const patch = (spec) => pod.merge(`${node.path}?fieldManager=hostcaps`, { spec });
   const set = (list) => patch({ taints: list });
+  const setRecorded = (value, annotation = 'hostcaps.dev/taints') =>
+    pod.merge(`${node.path}?fieldManager=hostcaps`, {
+      metadata: { annotations: { [annotation]: value } },
+      spec: { taints: [...taints, taint(GPU, { value: `recorded-${value}` })] },
+    });
   async function canAddChangeAndRemove(key) {
     for (const own of [[taint(key)], [taint(key, { value: 'b', effect: 'NoExecute' })], []])
       t.deepEqual((await set([...taints, ...own])).spec.taints, [...taints, ...own]);
@@ -33,7 +38,7 @@ async function setUpTaints(t, values, taints: object[] = THEIRS) {
     await denied(t, set(taints), TAINTS, key);
     await node.setTaints(taints);
   }
-  return { node, patch, set, canAddChangeAndRemove, cannotAddOrRemove };
+  return { node, patch, set, setRecorded, canAddChangeAndRemove, cannotAddOrRemove };
 }
 
 test('a token writes the taints that the values name, and no others', async (t) => {
@@ -97,6 +102,13 @@ test("others' taints and the rest of the spec stay as they are", async (t) => {
     await denied(t, patch({ taints: [...THEIRS, taint(GPU)], ...more }), SPEC);
 });
 
+test('a patch of the taints may write their record, and no other annotation', async (t) => {
+  const { setRecorded } = await setUpTaints(t, { config: tainting(GPU) });
+  for (const value of ['a', 'b', null]) await t.notThrowsAsync(setRecorded(value));
+  await denied(t, setRecorded('c', 'hostcaps.dev/other'), /who manages a field/);
+  await denied(t, setRecorded('c', 'example.com/other'), /only its own annotations/);
+});
+
 test('the start-up taint can be lifted, but not added or changed', async (t) => {
   const config = { ...tainting(GPU, OUR_TAINT.key), liftTaint: true };
   const { set } = await setUpTaints(t, { config }, [OUR_TAINT]);
@@ -116,7 +128,7 @@ test('liftTaint alone opens no other taint', async (t) => {
 });
 
 test('taints can change while the server folds old managers', async (t) => {
-  const { node, set } = await setUpTaints(t, { config: tainting(GPU) }, []);
+  const { node, set, setRecorded } = await setUpTaints(t, { config: tainting(GPU) }, []);
   for (let n = 0; n < 24; n++) {
     // Among entries of one second the server folds by name, so each round's are made older.
     const past = `${1990 + n}-01-01T00:00:00Z`;
@@ -128,7 +140,10 @@ test('taints can change while the server folds old managers', async (t) => {
     const spec = n % 5 === 0 ? { taints: [taint(GPU, { value: 'theirs' })] } : {};
     await node.cluster.api.merge(`${node.path}?fieldManager=writer-${n}`, { metadata, spec });
     await t.notThrowsAsync(set(n % 3 === 2 ? [] : [taint(GPU, { value: `${n}` })]), `write ${n}`);
+    // The record's last writer must get old enough to be folded.
+    if (n % 11 === 0) await t.notThrowsAsync(setRecorded(`${n}`), `record ${n}`);
   }
+  await t.notThrowsAsync(setRecorded('last'));
 });
 
 test('the agent sets and lifts a taint, and one that the policy refuses costs only itself', async (t) => {

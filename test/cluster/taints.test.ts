@@ -5,6 +5,7 @@ import { eventually } from '../helpers/wait.js';
 const { test, setUp } = clusterTests();
 
 const FILE = 'etc/hostcaps/features.d/gpu';
+const RECORD = 'hostcaps.dev/taints';
 const OURS = { key: 'example.com/gpu', value: 'true', effect: 'NoSchedule' };
 const THEIRS = { key: 'example.com/gpu', value: 'true', effect: 'NoExecute' };
 const rule = {
@@ -21,6 +22,7 @@ async function tainting(t, more = {}) {
   await given.node.setTaints(null);
   return given;
 }
+const recordOn = ({ metadata }) => metadata.annotations?.[RECORD];
 const conditionOf = async (node, wanted = 'HasGpu') =>
   (await node.get()).status.conditions?.find(({ type }) => type === wanted);
 const hasTaints = (node, taints) =>
@@ -110,22 +112,34 @@ test("a taint that the Node registers with again is not the running agent's to l
   t.deepEqual(await node.taints(), spec.taints);
 });
 
-test('a taint is still ours if the status is lost while no agent runs', async (t) => {
-  const { node, once } = await tainting(t);
-  await once();
-  await node.patchMetadata({ annotations: { 'hostcaps.dev/status': null } });
-  await once();
-  await once({ config: {} });
-  t.is(await node.taints(), undefined);
-});
+for (const lost of ['hostcaps.dev/status', RECORD]) {
+  test(`a taint is still ours if ${lost} is deleted while no agent runs`, async (t) => {
+    const { node, once, operate } = await tainting(t);
+    for (const lift of [() => once({ config: {} }), () => operate('prune', node.name)]) {
+      await node.setTaints(null);
+      await once();
+      await node.patchMetadata({ annotations: { [lost]: null } });
+      await node.setTaints([OURS, THEIRS]);
+      await lift();
+      t.deepEqual([await node.taints(), recordOn(await node.get())], [[THEIRS], undefined]);
+    }
+  });
+}
 
-test('prune names the taints that a lost status hides, and only then', async (t) => {
-  const { node, once, operate } = await tainting(t);
-  await node.setTaints([{ key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' }]);
-  await once();
-  await node.patchMetadata({ annotations: { 'hostcaps.dev/status': null } });
-  t.regex((await operate('prune', node.name)).stderr, /agent's: example.com\/gpu:NoSchedule\n/);
-  t.is((await operate('prune', node.name)).stderr, '');
+test('no version of the Node has a taint without its record, or a record without its taint', async (t) => {
+  const { node, once } = await tainting(t);
+  const { versions } = await node.watch(t);
+  for (const value of ['a', 'b'])
+    await once({ config: { rules: [{ name: 'gpu', taints: [{ ...OURS, value }] }] } });
+  await once({ config: {} });
+  await node.label({ done: 'true' });
+  await eventually(() => versions.at(-1).metadata.labels.done);
+  t.deepEqual(
+    new Set(versions.map((version) => `${version.spec.taints?.[0].value} ${recordOn(version)}`)),
+    new Set(['undefined undefined', ...['a', 'b'].map((v) => `${v} ${OURS.key}=${v}:NoSchedule`)]),
+  );
+  for (const { metadata, spec } of versions)
+    if (!spec.taints) t.notRegex(metadata.annotations?.['hostcaps.dev/status'] ?? '', /taint:/);
 });
 
 test("with a kubelet's credentials a taint is refused with what to grant, and a condition works", async (t) => {

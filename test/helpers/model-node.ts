@@ -1,5 +1,6 @@
 // A Node in memory, for tests of the pure planner. test/cluster checks the same on a real server.
 import { isInSpec } from '../../src/model/entries.js';
+import { formatTaintRecord, parseTaintRecord } from '../../src/model/taint-record.js';
 
 /** The Node after someone other than the agent sets an entry, or removes it with undefined. */
 export function edited(node, id, value, { coOwn = false } = {}) {
@@ -28,10 +29,20 @@ export function applied(node, plan) {
     managers.set(id, isInSpec(id) ? [] : [...others, 'hostcaps']);
     entries.set(id, value);
   }
-  return { entries, managers, status: plan.status };
+  const recorded = parseTaintRecord(plan.taintRecord);
+  for (const { id, to } of plan.changes.filter((change) => isInSpec(change.id))) {
+    if (to === undefined) recorded.delete(id);
+    else recorded.set(id, to);
+  }
+  return { entries, managers, status: plan.status, taintRecord: formatTaintRecord(recorded) };
 }
 
 /** Whether writing the plan would change anything. */
 export function wouldWrite(node, plan) {
-  return plan.changes.length > 0 || plan.changesOwnership || plan.status !== node.status;
+  return (
+    plan.changes.length > 0 ||
+    plan.changesOwnership ||
+    plan.status !== node.status ||
+    plan.taintRecord !== node.taintRecord
+  );
 }

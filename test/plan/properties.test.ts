@@ -20,7 +20,7 @@ function* runsOf(steps) {
     const before = step.edits.reduce((node, edit) => edited(node, ...edit), last);
     const plan = evaluate(facts, config, before);
     const written = applied(before, plan);
-    // The writer plans once more after it has changed a taint, to put the record right.
+    // The writer plans once more after it has changed a taint, to list it in the status.
     const hasChangedTaint = plan.changes.some(({ id }) => id === TAINT_ID);
     const after = hasChangedTaint ? applied(written, evaluate(facts, config, written)) : written;
     yield { ...step, facts, config, last, before, plan, after };

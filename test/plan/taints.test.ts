@@ -1,4 +1,4 @@
-// Which taints a running agent takes for its own, where the status annotation does not say.
+// Which taints an agent takes for its own, when a record is lost or a write is cut short.
 import test from 'ava';
 import { IGNORE_ID, PAUSED_ID, taintsIn } from '../../src/model/entries.js';
 import { EMPTY_NODE } from '../../src/model/node.js';
@@ -12,7 +12,9 @@ const [MATCHES, DOES_NOT] = [gpus(1), gpus(0)];
 const { plan, settle } = await planner({
   rules: [{ name: 'gpu', when: 'pci.devices.size() > 0', taints: [TAINT] }],
 });
-const TAINTED = { ...settle({ pci: MATCHES }), hasOurTaints: true };
+const NO_RECORDS = { status: undefined, taintRecord: undefined };
+// The status lists a taint one plan after it was added.
+const TAINTED = settle({ pci: MATCHES }, settle({ pci: MATCHES }));
 const THEIRS = edited(EMPTY_NODE, ID, 'true');
 
 /** A running agent and its Node. `sees` gives the taint's value once it has acted on a reading. */
@@ -34,11 +36,11 @@ for (const [what, id, value] of [
   ['the Node is paused', PAUSED_ID, 'true'],
   ['its key is ignored', IGNORE_ID, TAINT.key],
 ]) {
-  test(`a taint stays ours if the status is lost while ${what}`, (t) => {
+  test(`a taint stays ours if both records are lost while ${what}`, (t) => {
     const agent = agentOn(TAINTED);
     agent.edit(id, value);
     agent.sees(DOES_NOT);
-    agent.replace({ status: undefined, hasOurTaints: false });
+    agent.replace(NO_RECORDS);
     t.is(agent.sees(DOES_NOT), 'true');
     t.is(agent.sees(DOES_NOT), 'true');
     agent.edit(id, undefined);
@@ -54,37 +56,63 @@ test('a taint stays ours if an older status is put back', (t) => {
   t.is(agent.sees(DOES_NOT), undefined);
 });
 
-for (const [name, reading] of Object.entries({ FAILED, PENDING })) {
-  test(`with no status, a taint is taken back once a rule that was ${name} gives it`, (t) => {
-    const after = (answer) => {
-      const agent = agentOn({ ...TAINTED, status: undefined });
-      return [reading, reading, answer, MATCHES, DOES_NOT].map((pci) => agent.sees(pci)).at(-1);
-    };
-    t.is(after(MATCHES), undefined);
-    t.is(after(DOES_NOT), 'true');
-  });
-
-  test(`a taint stays ours if the agent died as it changed the value, and is then ${name}`, async (t) => {
-    const before = await planner({
-      rules: [{ name: 'gpu', taints: [{ ...TAINT, value: 'old' }] }],
-    });
-    const agent = agentOn({ ...TAINTED, status: before.settle().status });
-    t.is([reading, reading, MATCHES, DOES_NOT].map((pci) => agent.sees(pci)).at(-1), undefined);
+for (const lost of ['status', 'taintRecord']) {
+  test(`a taint stays ours if the ${lost} is lost while no agent runs`, (t) => {
+    for (const first of [MATCHES, DOES_NOT, FAILED, PENDING]) {
+      const agent = agentOn({ ...TAINTED, [lost]: undefined });
+      t.is([first, first, DOES_NOT].map((pci) => agent.sees(pci)).at(-1), undefined);
+    }
   });
 }
 
-test("a lost status does not make a running agent take another writer's taint", (t) => {
-  const agent = agentOn({ ...THEIRS, hasOurTaints: true, status: settle().status });
-  agent.sees(MATCHES);
-  agent.replace({ status: undefined });
-  agent.sees(MATCHES);
-  t.is(agent.sees(DOES_NOT), 'true');
+test("with no records, another writer's identical taint is left alone", (t) => {
+  const running = agentOn(settle({ pci: MATCHES }, THEIRS));
+  running.sees(MATCHES);
+  running.replace(NO_RECORDS);
+  const restarted = agentOn({ ...settle({ pci: MATCHES }, THEIRS), ...NO_RECORDS });
+  for (const agent of [running, restarted]) {
+    agent.sees(MATCHES);
+    t.is(agent.sees(DOES_NOT), 'true');
+  }
+});
+
+/** The Node if the agent stops after it has written the status, and before it patches the taints. */
+function beforeThePatch(node, { status, taintRecord }) {
+  return { ...node, status, taintRecord };
+}
+
+test("after a crash just before a taint is added or just after it is lifted, the same taint is another writer's", (t) => {
+  const notAdded = beforeThePatch(EMPTY_NODE, plan({ pci: MATCHES }));
+  for (const node of [notAdded, settle({ pci: DOES_NOT }, TAINTED)]) {
+    const agent = agentOn(edited(node, ID, 'true'));
+    agent.sees(MATCHES);
+    t.is(agent.sees(DOES_NOT), 'true');
+  }
+});
+
+test('after a crash at any other point, the taint is still ours to lift', async (t) => {
+  const changing = await planner({ rules: [{ name: 'gpu', taints: [{ ...TAINT, value: 'b' }] }] });
+  for (const node of [
+    settle({ pci: MATCHES }),
+    beforeThePatch(TAINTED, plan({ pci: DOES_NOT }, TAINTED)),
+    beforeThePatch(TAINTED, changing.plan({}, TAINTED)),
+    changing.settle({}, TAINTED),
+  ]) {
+    const agent = agentOn(node);
+    t.is(agent.sees(FAILED), node.entries.get(ID));
+    t.is(agent.sees(DOES_NOT), undefined);
+  }
+});
+
+test('a taint that someone has changed leaves the record', (t) => {
+  t.is(TAINTED.taintRecord, 'example.com/gpu=true:NoExecute');
+  t.is(settle({ pci: MATCHES }, edited(TAINTED, ID, 'theirs')).taintRecord, undefined);
 });
 
 test('a taint that a Node registers with again is not ours', (t) => {
   const agent = agentOn({ ...TAINTED, uid: 'first' });
   agent.sees(MATCHES);
-  agent.replace({ ...THEIRS, uid: 'second', hasOurTaints: false });
+  agent.replace({ ...THEIRS, ...NO_RECORDS, uid: 'second' });
   agent.sees(MATCHES);
   t.is(agent.sees(DOES_NOT), 'true');
 });
@@ -122,18 +150,12 @@ test('what a rule gave only during a pause is not written on unknown', async (t)
   t.deepEqual(labelling.plan({ pci: FAILED }, node, { memory }).changes, []);
 });
 
-test("an agent that starts after a prune does not take another writer's taint", (t) => {
-  const agent = agentOn({ ...THEIRS, hasOurTaints: true });
-  agent.sees(MATCHES);
-  t.is(agent.sees(DOES_NOT), 'true');
-});
-
 test('a held taint is put back, also on a Node that registers again', (t) => {
   const agent = agentOn({ ...TAINTED, uid: 'first' });
   agent.sees(FAILED);
   agent.edit(ID, undefined);
   t.is(agent.sees(FAILED), 'true');
-  agent.replace({ ...EMPTY_NODE, uid: 'second', hasOurTaints: false });
+  agent.replace({ ...EMPTY_NODE, ...NO_RECORDS, uid: 'second' });
   t.is(agent.sees(FAILED), 'true');
 });
 
@@ -148,9 +170,13 @@ test('a lifted taint is not put back on unknown, however many labels left with i
   const many = await planner({
     rules: [{ name: 'gpu', when: 'pci.devices.size() > 0', labels, taints: [TAINT] }],
   });
-  const leaving = many.settle({ pci: DOES_NOT }, many.settle({ pci: MATCHES }), {
-    graceOf: () => 'announced',
-  });
+  const leaving = many.settle(
+    { pci: DOES_NOT },
+    many.settle({ pci: MATCHES }, many.settle({ pci: MATCHES })),
+    {
+      graceOf: () => 'announced',
+    },
+  );
   t.deepEqual(many.plan({ pci: FAILED }, edited(leaving, ID, undefined)).changes, []);
 });
 

@@ -74,11 +74,12 @@ entry that differs, except where the server itself adds `before-first-apply` or 
 ['manager', 'operation', 'subresource', 'apiVersion'].all(p, a[p] == b[p]) && (a.time == b.time || a.manager == 'hostcaps' && a.subresource == variables.subresource)
 {{- end }}
 
-{{/* A CEL test that each field of m, but the taints, is in one of a list of entries. Takes the list. */}}
+{{/* A CEL test that each field of m, but the taints and their record, is in one of a list of entries. Takes the list. */}}
 {{- define "hostcaps.isCoveredBy" -}}
 m.fields.all(s, m.fields[s].all(f, f in ['.', 'f:taints'] ||
+  f == 'f:annotations' && m.fields[s][f].filter(k, k != '.') == ['f:hostcaps.dev/taints'] ||
   {{ . }}.exists(n, n.fields[?s][?f] == m.fields[?s][?f]) ||
-  {{ . }}.exists(n, n.fields[?s][?f].hasValue()) && m.fields[s][f].all(k, k == '.' ||
+  {{ . }}.exists(n, n.fields[?s][?f].hasValue()) && m.fields[s][f].all(k, k in ['.', 'f:hostcaps.dev/taints'] ||
     {{ . }}.exists(n, n.fields[?s][?f][?k].hasValue()) && m.fields[s][f][k].all(l, l == '.' ||
       {{ . }}.exists(n, n.fields[?s][?f][?k][?l].hasValue())))))
 {{- end }}

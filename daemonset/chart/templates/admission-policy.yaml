@@ -139,7 +139,8 @@ spec:
       message: hostcaps may write only as the field manager hostcaps
       reason: Forbidden
     # The keys of the three maps are judged above. On nodes/status the server ignores managedFields
-    # in a request. On nodes it takes them as sent, so there only the taints may change hands.
+    # in a request. On nodes it takes them as sent, so there only the taints and the
+    # annotation that lists the agent's own may change hands.
     - expression: >-
         variables.added.all(m, m.manager == 'hostcaps' && m.subresource == variables.subresource && m.apiVersion == 'v1') &&
         variables.edits.all(e, [e.old, e.new].all(fields, fields.all(s, e.old[?s] == e.new[?s] ||
@@ -151,7 +152,9 @@ spec:
               s == 'f:status' && f == 'f:conditions' && fields[s][f].all(k,
                 k == '.' || e.old[?s][?f][?k] == e.new[?s][?f][?k] || k in variables.namedMembers ||
                 !e.new[?s][?f][?k].hasValue() && (e.manager == 'hostcaps' || k in variables.removedMembers))
-            : s == 'f:spec' && f == 'f:taints')))))
+            : s == 'f:spec' && f == 'f:taints' ||
+              s == 'f:metadata' && f == 'f:annotations' && fields[s][f].all(k,
+                k in ['.', 'f:hostcaps.dev/taints'] || e.old[?s][?f][?k] == e.new[?s][?f][?k]))))))
       message: hostcaps may not change who manages a field that is not its own
       reason: Forbidden
     - expression: >-

@@ -1,5 +1,5 @@
 import { requestsFor } from '../../agent/write-requests.js';
-import { STATUS_ID } from '../../model/entries.js';
+import { STATUS_ID, TAINT_RECORD_ID } from '../../model/entries.js';
 import { PAUSED_ANNOTATION } from '../../model/keys.js';
 import { evaluate } from '../../plan/evaluate.js';
 import { readHostAndNode } from '../inputs/connect.js';
@@ -16,6 +16,7 @@ export async function dryRun(options: Options, settings: Settings): Promise<void
 
   const lines = plan.changes.flatMap(diffLines);
   if (plan.status !== node.status) lines.push(paint('yellow', `~ ${STATUS_ID}`));
+  if (plan.taintRecord !== node.taintRecord) lines.push(paint('yellow', `~ ${TAINT_RECORD_ID}`));
   const summary =
     requestsFor(mirror.client, node, plan).length > 0
       ? `${counted(plan.changes.length, 'key')} would change`

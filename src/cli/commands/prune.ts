@@ -17,10 +17,9 @@ import { agentPods } from '../../kube/agent-pods.js';
 import { ApiError } from '../../kube/api-error.js';
 import { ReportMirror } from '../../kube/report-mirror.js';
 import { NodeClient } from '../../kube/node-client.js';
-import { isInSpec, isPaused, splitId, STATUS_ID } from '../../model/entries.js';
+import { isInSpec, isPaused, STATUS_ID } from '../../model/entries.js';
 import { compareText } from '../../model/collections.js';
 import { sleep } from '../../host/clock.js';
-import { generalObjection } from '../../plan/objections.js';
 import { OwnedNode } from '../../plan/ownership.js';
 import type { Command } from '../inputs/command.js';
 import {
@@ -87,12 +86,11 @@ async function pruneNode(fleet: Fleet, { view }: FleetNode, pruning: Pruning) {
   const ids = [...owned.published.keys()].filter((id) => owned.mayWrite(id));
   const removed = ids.map((id) => ({ id, value: view.entries.get(id) }));
   if (view.status !== undefined) removed.push({ id: STATUS_ID, value: '...' });
-  warnOfUnclaimed(owned);
   // First, so that a failure leaves the status, which may say that the report is out of date.
   const report = await removeReport(fleet, view.name, owned, pruning);
   if (!pruning.dryRun && removed.length > 0) {
     const client = new NodeClient(fleet.connection, view.name);
-    // First, because only the status annotation shows that they are ours.
+    // First, because the write below removes the annotations that show them as ours.
     const taints = ids.filter(isInSpec).map((id) => ({ id, to: undefined }));
     const current = taints.length > 0 ? await client.editSpec(view, taints) : view;
     // Letting go of an ignored key, or of one that NFD lists but does not manage, would remove it.
@@ -101,6 +99,7 @@ async function pruneNode(fleet: Fleet, { view }: FleetNode, pruning: Pruning) {
       entries: new Map(kept),
       evictions: removed.map(({ id }) => id),
       status: undefined,
+      taintRecord: undefined,
     };
     await client.write(current, write);
   }
@@ -123,18 +122,6 @@ async function removeReport(
       warn(`warning: ${name}: cannot remove its HostReport, if it has one: ${error.message}`);
     return false;
   }
-}
-
-function warnOfUnclaimed(owned: OwnedNode): void {
-  const keys = [...owned.unclaimedTaints]
-    .filter(
-      ([id, value]) => !owned.isIgnored(id) && !generalObjection({ ...splitId(id), value }, []),
-    )
-    .map(([id]) => splitId(id).key);
-  if (keys.length > 0)
-    warn(
-      `warning: ${owned.name}: the status annotation is lost or out of date, so these taints stay although they may be the agent's: ${abridged(keys)}`,
-    );
 }
 
 async function warnOfAgents(
