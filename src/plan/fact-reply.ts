@@ -1,12 +1,13 @@
 // What a rule or a query is told when it asks for a fact.
 import { entryId } from '../model/entries.js';
+import { unknownGap } from '../model/gap.js';
 import type { NodeState } from '../model/node.js';
 import { CMDLINE_FACT, spellingIn } from '../probes/cmdline.js';
 import { PROBES } from '../probes/list.js';
 import { entryIn, isPartial } from '../probes/partial-maps.js';
 import { pathIn, type PathFacts } from '../probes/paths.js';
 import { sysctlIn, type SysctlFacts } from '../probes/sysctl.js';
-import { unknownGap, type Reply } from '../rules/rule.js';
+import type { Reply } from '../rules/rule.js';
 import { asWritten, PATHS, SYSCTLS } from '../rules/vocabulary.js';
 
 /** From the facts of a probe that succeeded. With a key, one entry of the fact. */

@@ -1,9 +1,9 @@
 // What a rule is told when it asks for a fact or a label.
 import { isLabelId } from '../model/entries.js';
+import { unknownGap } from '../model/gap.js';
 import { isOwnKey } from '../model/keys.js';
 import type { Source } from '../model/source.js';
 import {
-  unknownGap,
   type Gap,
   type LabelListing,
   type Question,

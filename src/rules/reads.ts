@@ -1,10 +1,10 @@
 // What one run of a rule asks for, and the record of it.
 import { celList, type CelInput, type CelValue } from '@bufbuild/cel';
+import { unknownGap } from '../model/gap.js';
 import type { FactDocs } from '../probes/probe.js';
 import { partialMap } from './library/partial-map.js';
 import { Meter, STEPS_FOR_AN_ERROR } from './meter.js';
 import {
-  unknownGap,
   type Gap,
   type LabelListing,
   type Question,

@@ -18,10 +18,6 @@ export interface Gap {
   message: string;
 }
 
-export function unknownGap(what: string): Gap {
-  return { state: 'unavailable', message: `${what} is unknown` };
-}
-
 /** A label or an entry that is absent has the value undefined. */
 export type Reply = { value: unknown; gap?: undefined } | { gap: Gap };
 

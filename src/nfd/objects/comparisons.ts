@@ -22,9 +22,3 @@ export function parseVersion(text: string): Ordered | undefined {
     !releaseParts.some((part) => /^0\d+$/.test(part));
   return major !== undefined && isSound ? [major, minor, patch].map(BigInt) : undefined;
 }
-
-/** Negative if the first is the lesser. */
-export function compare(a: Ordered, b: Ordered): number {
-  const differences = a.map((number, index) => number - (b[index] ?? 0n));
-  return Math.sign(Number(differences.find((difference) => difference !== 0n) ?? 0));
-}

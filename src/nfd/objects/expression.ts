@@ -1,6 +1,7 @@
 // NFD's operators.
 import { clipped } from '../../model/text.js';
-import { compare, parseInteger, parseVersion, type Ordered } from './comparisons.js';
+import { compareVersions } from '../../model/version.js';
+import { parseInteger, parseVersion, type Ordered } from './comparisons.js';
 import { fault, type Doubt, type Gap, type Truth } from './feature.js';
 import type { Meter } from './meter.js';
 import type { ExpressionSpec } from './specs.js';
@@ -128,13 +129,13 @@ function comparison(...checks: ((order: number) => boolean)[]): Operator {
       if (bad !== undefined) return unreadable(bad);
       const bounds = values.map(parse) as Ordered[];
       const [low = [], high] = bounds;
-      if (!type && high && compare(low, high) >= 0)
+      if (!type && high && compareVersions(low, high) >= 0)
         return fault('the first value must be less than the second');
       return (text, meter) => {
         meter.spend(STEPS_TO_COMPARE + text.length / CHARACTERS_PER_STEP);
         const value = parse(text);
         if (!value) return unreadable(text);
-        return bounds.every((bound, index) => checks[index]?.(compare(value, bound)));
+        return bounds.every((bound, index) => checks[index]?.(compareVersions(value, bound)));
       };
     },
   };

@@ -1,4 +1,5 @@
 // Makes NFD's features from the probes' facts, and says which facts a rule needs.
+import { unknownGap } from '../../model/gap.js';
 import type { Source } from '../../model/source.js';
 import { EVERY_PART } from '../../probes/demand.js';
 import { isPartial } from '../../probes/partial-maps.js';
@@ -91,7 +92,7 @@ export function hostFeature(
     return build(definition, probes, shown);
   } catch {
     // Only a snapshot that was edited by hand has facts that no feature can be made from.
-    return { unknown: unknownFact(name) };
+    return { unknown: unknownGap(name) };
   }
 }
 
@@ -116,7 +117,7 @@ function build(
   const fixed = shown(named).map(([key, part]) => [key, fromProbe(part, probes)] as const);
   if (!attributes) return { attributes: elementsOf(fixed) };
   return whole(attributes, (values) => {
-    const doubt = { gap: unknownFact(`${attributes.probe}.${attributes.from[0]}`) };
+    const doubt = { gap: unknownGap(`${attributes.probe}.${attributes.from[0]}`) };
     // A kernel's config has ten thousand, so this makes no object for each.
     const elements = new Map<string, string | Doubt>();
     for (const key of Object.keys(values)) {
@@ -149,10 +150,10 @@ function derive<Value>(
   place: string,
 ): Outcome<Value> {
   const unknown = from.find((member) => Reflect.get(members, member) === null);
-  if (unknown) return { gap: unknownFact(`${place}.${unknown}`) };
+  if (unknown) return { gap: unknownGap(`${place}.${unknown}`) };
   const [first = ''] = from;
   const result = value ? value(members as never) : (Reflect.get(members, first) as Value);
-  return result === null ? { gap: unknownFact(`${place}.${first}`) } : { value: result };
+  return result === null ? { gap: unknownGap(`${place}.${first}`) } : { value: result };
 }
 
 function elementsOf(outcomes: (readonly [string, Outcome<LabelValue>])[]): Elements {
@@ -162,8 +163,4 @@ function elementsOf(outcomes: (readonly [string, Outcome<LabelValue>])[]): Eleme
     else if (outcome.value !== undefined) elements.set(name, String(outcome.value));
   }
   return elements;
-}
-
-function unknownFact(path: string): Gap {
-  return { state: 'unavailable', message: `${path} is unknown` };
 }

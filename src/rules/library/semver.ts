@@ -1,14 +1,12 @@
 // https://kubernetes.io/docs/reference/using-api/cel/#kubernetes-semver-library
 import { celFunc, celMethod, CelScalar } from '@bufbuild/cel';
+import { compareVersions, toVersionPart, type Version } from '../../model/version.js';
 import { opaqueType } from './opaque.js';
-import { compareOrdered, comparisonMethods } from './ordered.js';
+import { comparisonMethods } from './ordered.js';
 
 const { BOOL, INT, STRING } = CelScalar;
 const MAX_LENGTH = 256;
 const VERSION = /^(\d+)\.(\d+)\.(\d+)(?:-([\w.-]+))?(?:\+([\w.-]+))?$/;
-
-/** The three numbers, and then the identifiers of a pre-release. */
-type Version = (bigint | string)[];
 
 const semver = opaqueType<Version>('kubernetes.Semver', (parts) => parts);
 
@@ -19,7 +17,7 @@ function parseVersion(given: string, normalises: boolean): Version | undefined {
   if (major === undefined || build?.split('.').includes('')) return undefined;
   const parts = [major, minor, patch, ...(early?.split('.') ?? [])];
   if (parts.some((part) => /^(0\d+)?$/.test(part))) return undefined;
-  const version = parts.map((part) => (/^\d+$/.test(part) ? BigInt(part) : part));
+  const version = parts.map(toVersionPart);
   return version.some((part) => typeof part === 'bigint' && part >= 2n ** 64n)
     ? undefined
     : version;
@@ -32,17 +30,6 @@ function normalised(text: string): string {
   return [major, minor, patch.length > 0 ? patch.join('.') : '0']
     .map((part) => part.replace(/^0+(?=\d)/, ''))
     .join('.');
-}
-
-function comparePrecedence(a: Version, b: Version): number {
-  for (const [index, left] of a.slice(0, b.length).entries()) {
-    const right = b[index] as Version[number];
-    if (typeof left !== typeof right) return typeof left === 'bigint' ? -1 : 1;
-    if (left !== right) return compareOrdered(left, right);
-  }
-  // A release is newer than its pre-releases, among which the longer is newer.
-  const [left, right] = [a, b].map(({ length }) => (length === 3 ? Infinity : length));
-  return compareOrdered(left as number, right as number);
 }
 
 function toSemver(text: string, normalises = false) {
@@ -63,5 +50,5 @@ export const semverFunctions = [
       return BigInt.asIntN(64, semver.unwrap(this)[index] as bigint);
     }),
   ),
-  ...comparisonMethods(semver, comparePrecedence),
+  ...comparisonMethods(semver, compareVersions),
 ];

@@ -1,7 +1,8 @@
 import assert from 'node:assert';
 import test from 'ava';
 import fc from 'fast-check';
-import { compare, parseInteger, parseVersion } from '../../../src/nfd/objects/comparisons.js';
+import { compareVersions } from '../../../src/model/version.js';
+import { parseInteger, parseVersion } from '../../../src/nfd/objects/comparisons.js';
 import { templateKeys } from '../../../src/nfd/objects/template-keys.js';
 import { parseTemplate } from '../../../src/nfd/template/template.js';
 import { featureObject, objectPlanner, ruleObject, term } from '../../helpers/nfd-objects.js';
@@ -12,7 +13,7 @@ test('integers are those of 64 bits, in their usual order', (t) => {
   holds(t, [wide, wide], (a, b) => {
     const [first, second] = [parseInteger(String(a)), parseInteger(String(b))];
     assert.equal(first !== undefined, a >= -(2n ** 63n) && a < 2n ** 63n);
-    if (first && second) assert.equal(compare(first, second), Number(a > b) - Number(a < b));
+    if (first && second) assert.equal(compareVersions(first, second), Number(a > b) - Number(a < b));
   });
   for (const text of ['', ' 1', '1.0', '0x10', '1e3', '1_000']) t.is(parseInteger(text), undefined);
 });

@@ -1,5 +1,5 @@
 // Versions and constraints in the dialect of Masterminds/semver, which sprig uses.
-import { compareText } from '../../../model/collections.js';
+import { compareVersions, toVersionPart } from '../../../model/version.js';
 import { spend } from '../limits.js';
 import { takes, type Functions } from './define.js';
 
@@ -29,29 +29,18 @@ function short(text: string): string {
   return text;
 }
 
-function compareWords(a: string | undefined, b: string | undefined): number {
-  if (a === undefined || b === undefined) return a === undefined ? -1 : 1;
-  const [isNumber, otherIsNumber] = [/^\d+$/.test(a), /^\d+$/.test(b)];
-  if (isNumber && otherIsNumber) return Number(BigInt(a) - BigInt(b));
-  return Number(otherIsNumber) - Number(isNumber) || compareText(a, b);
-}
-
-function comparePrereleases(a: string, b: string): number {
-  if (a === b || !a || !b) return Number(!a) - Number(!b);
-  const [left, right] = [a.split('.'), b.split('.')];
-  const index = [...left, undefined].findIndex((word, place) => word !== right[place]);
-  return compareWords(left[index], right[index]);
+function partsOf({ numbers, prerelease }: Version) {
+  const identifiers = prerelease ? prerelease.split('.').map(toVersionPart) : [];
+  return [...[...numbers, 0n, 0n, 0n].slice(0, 3), ...identifiers];
 }
 
 function compareNumbers(version: Version, limit: Version, count: number): number {
-  const differences = version.numbers.map((number, index) => number - (limit.numbers[index] ?? 0n));
-  return Number(differences.slice(0, count).find(Boolean) ?? 0n);
+  return compareVersions(partsOf(version).slice(0, count), partsOf(limit).slice(0, count));
 }
 
 function satisfies(version: Version, operator: string, limit: Version): boolean {
   const given = limit.numbers.length;
-  const order =
-    compareNumbers(version, limit, 3) || comparePrereleases(version.prerelease, limit.prerelease);
+  const order = compareVersions(partsOf(version), partsOf(limit));
   // 1.2 and 1.2.x stand for all of 1.2.
   const orderToRange = given < 3 ? compareNumbers(version, limit, given) : order;
   const shares = (count: number) => order >= 0 && compareNumbers(version, limit, count) === 0;
