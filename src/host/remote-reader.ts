@@ -21,7 +21,9 @@ export function callRemotely(mount: string, call: Call): Promise<CallResult> {
 }
 
 async function send(mount: string, call: Call): Promise<CallResult> {
-  const silence = new Error(`the mount at ${mount} does not answer`);
+  const silence = Object.assign(new Error(`the mount at ${mount} does not answer`), {
+    code: 'ETIMEDOUT',
+  });
   if (stuck.has(mount)) throw silence;
   clearTimeout(idle);
   const child = await (reader ??= startReader());

@@ -16,8 +16,23 @@ export class MissingKubeconfigError extends UsageError {}
 /** The kubeconfig lacks the context that --context names. */
 export class UnknownContextError extends UsageError {}
 
+/** A file is on a network mount that does not answer, so a later try may succeed. */
+export class MountDownError extends Error {}
+
+/** Resolves to undefined if there is no such file. */
+export type ReadFile = (file: string) => Promise<Buffer | undefined>;
+
+const readDirectly: ReadFile = async (file) =>
+  fs.statSync(file, { throwIfNoEntry: false }) && fs.readFileSync(file);
+
+const NO_CLUSTER =
+  'no cluster is configured: pass --kubeconfig, set KUBECONFIG or run in a pod. ' +
+  "To see this host's labels without a cluster, run hostcaps --print";
+
 export interface CredentialOptions {
   context?: string;
+  /** Reads the kubeconfig and the files that it names. */
+  readFile?: ReadFile;
   /** For a person at a terminal: adjusts the config, and a plugin may take as long as it needs. */
   forPerson?: (config: KubeConfig, cluster: Cluster) => void;
   /** Told of refreshed OIDC tokens, with the kubeconfig's files. */
@@ -36,6 +51,7 @@ interface Loaded {
   cluster: Cluster;
   user: User;
   tokenFile: string | undefined;
+  tlsFiles: Partial<Record<'ca' | 'cert' | 'key', string>>;
   oidc: Partial<Record<string, string>> | undefined;
   addressOptions: RequestOptions;
 }
@@ -44,6 +60,8 @@ interface Loaded {
 export class Credentials {
   /** Empty in a pod that uses its ServiceAccount. */
   readonly #files: string[];
+  readonly #isDefaultFile: boolean;
+  readonly #read: ReadFile;
   readonly options: CredentialOptions;
   #pending: Promise<Access> | undefined;
   #loaded: Loaded | undefined;
@@ -54,13 +72,12 @@ export class Credentials {
     const inHome = path.join(os.homedir(), '.kube', 'config');
     if (kubeconfig) this.#files = kubeconfig.split(path.delimiter).filter(Boolean);
     else if (process.env.KUBERNETES_SERVICE_HOST) this.#files = [];
-    else if (fs.existsSync(inHome)) this.#files = [inHome];
-    else {
-      throw new UsageError(
-        'no cluster is configured: pass --kubeconfig, set KUBECONFIG or run in a pod. ' +
-          "To see this host's labels without a cluster, run hostcaps --print",
-      );
-    }
+    // Even looking for the file can block, so that is left to `readFile` if there is one.
+    else if (options.readFile || fs.existsSync(inHome)) this.#files = [inHome];
+    else throw new UsageError(NO_CLUSTER);
+    this.#isDefaultFile = !kubeconfig;
+    // A pod's own credentials are in memory, where no read blocks.
+    this.#read = (this.#files.length > 0 && options.readFile) || readDirectly;
   }
 
   /** `agent` is set only where the kubeconfig asks for a proxy or for plain HTTP. */
@@ -71,14 +88,18 @@ export class Credentials {
   }
 
   async #access(): Promise<Access> {
-    const { config, cluster, user, tokenFile, oidc, addressOptions } = this.#load();
+    const { config, cluster, user, tokenFile, tlsFiles, oidc, addressOptions } = await this.#load();
     const options = { ...addressOptions };
     const token = oidc
       ? await (
           await import('./oidc.js')
         ).oidcToken(oidc, this.options.onRefresh?.bind(undefined, this.#files))
-      : tokenFile && fs.readFileSync(tokenFile, 'utf8').trim();
+      : tokenFile && (await this.#require(tokenFile)).toString().trim();
     if (token) Object.assign(user, { token });
+    const dataOf = async (file: string) => (await this.#require(file)).toString('base64');
+    if (tlsFiles.ca) Object.assign(cluster, { caData: await dataOf(tlsFiles.ca) });
+    if (tlsFiles.cert) Object.assign(user, { certData: await dataOf(tlsFiles.cert) });
+    if (tlsFiles.key) Object.assign(user, { keyData: await dataOf(tlsFiles.key) });
     await config.applyToHTTPSOptions(options);
     // The library's own agent keeps presenting the first client certificate that it saw.
     if (!cluster.proxyUrl && cluster.server.startsWith('https:')) delete options.agent;
@@ -86,8 +107,8 @@ export class Credentials {
   }
 
   /** The context's, as kubectl takes it. */
-  namespace(): string {
-    const { config } = this.#load();
+  async namespace(): Promise<string> {
+    const { config } = await this.#load();
     return config.getContextObject(config.getCurrentContext())?.namespace || 'default';
   }
 
@@ -96,14 +117,30 @@ export class Credentials {
     this.#loaded = undefined;
   }
 
-  #load(): Loaded {
-    const present = this.#files.filter((file) => fs.statSync(file, { throwIfNoEntry: false }));
+  async #require(file: string): Promise<Buffer> {
+    const bytes = await this.#read(file);
+    if (!bytes) throw new Error(`${file} does not exist`);
+    return bytes;
+  }
+
+  async #load(): Promise<Loaded> {
     const name = `kubeconfig ${this.#files.join(path.delimiter)}`;
-    if (this.#files.length > 0 && present.length === 0) {
+    const files: { file: string; text: string }[] = [];
+    try {
+      for (const file of this.#files) {
+        const bytes = await this.#read(file);
+        if (bytes) files.push({ file, text: bytes.toString() });
+      }
+    } catch (error) {
+      throw error instanceof MountDownError
+        ? error
+        : new UsageError(`${name}: ${messageOf(error)}`);
+    }
+    if (this.#files.length > 0 && files.length === 0) {
+      if (this.#isDefaultFile) throw new UsageError(NO_CLUSTER);
       throw new MissingKubeconfigError(`${name} does not exist`);
     }
     try {
-      const files = present.map((file) => ({ file, text: fs.readFileSync(file, 'utf8') }));
       const texts = JSON.stringify(files);
       if (this.#loaded?.texts !== texts)
         this.#loaded = {
@@ -198,5 +235,9 @@ function select(
   if (oidc) Object.assign(user, { authProvider: undefined });
   forPerson?.(config, cluster);
   const addressOptions = takeAddressOptions(cluster);
-  return { config, cluster, user, tokenFile: tokenFiles.get(user), oidc, addressOptions };
+  // The library would read these itself, in a way that can block.
+  const tlsFiles = { ca: cluster.caFile, cert: user.certFile, key: user.keyFile };
+  Object.assign(cluster, { caFile: undefined });
+  Object.assign(user, { certFile: undefined, keyFile: undefined });
+  return { config, cluster, user, tokenFile: tokenFiles.get(user), tlsFiles, oidc, addressOptions };
 }

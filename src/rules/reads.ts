@@ -4,13 +4,7 @@ import { unknownGap } from '../model/gap.js';
 import type { FactDocs } from '../probes/probe.js';
 import { partialMap } from './library/partial-map.js';
 import { Meter, STEPS_FOR_AN_ERROR } from './meter.js';
-import {
-  type Gap,
-  type LabelListing,
-  type Question,
-  type Reply,
-  type RuleInputs,
-} from './rule.js';
+import { type Gap, type LabelListing, type Question, type Reply, type RuleInputs } from './rule.js';
 import type { Run } from './running.js';
 import { toFactValue } from './values.js';
 

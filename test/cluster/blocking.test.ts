@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CLUSTER, clusterTests, logs, QUICK } from '../helpers/cluster-tests.js';
 import { createHostTree, link } from '../helpers/host-tree.js';
+import { createServiceAccount, kubeletCertificate } from '../helpers/identities.js';
 import { RUNAWAY, rulesOf } from '../helpers/overload.js';
 import { FUSE, mountRemotely } from '../helpers/remote-mount.js';
 import { testIf } from '../helpers/requires.js';
@@ -164,6 +165,37 @@ testWithFuse('a host root that freezes, and then loses its server, costs no labe
   await watched.stops();
   await watched.leavesNothing();
 });
+
+for (const kind of ['certificate', 'token']) {
+  testWithFuse(`a kubeconfig and a ${kind} on a frozen mount block nothing`, async (t) => {
+    const parts = await setUpRemote(t, 'mnt', {});
+    const { cluster, node, host, far, mount, launch } = parts;
+    const { certFile, keyFile } = kubeletCertificate(cluster, node.name);
+    const account = await createServiceAccount(cluster, node.name);
+    const user =
+      kind === 'token'
+        ? { tokenFile: 'token' }
+        : { 'client-certificate': 'crt', 'client-key': 'key' };
+    far.write({
+      kubeconfig: fs.readFileSync(cluster.kubeconfig(node.name, user), 'utf8'),
+      token: await account.token(),
+      crt: fs.readFileSync(certFile, 'utf8'),
+      key: fs.readFileSync(keyFile, 'utf8'),
+    });
+    const args = ['--kubeconfig', path.join(host.root, 'mnt/kubeconfig')];
+    const watched = await startWatched(t, parts, { args, wrapper: mount.wrapper });
+
+    mount.freeze();
+    await watched.goesOn();
+    await watched.stops();
+
+    // An agent that starts meanwhile waits for the mount.
+    await node.label({ [ARCH]: null });
+    await logs(await launch({ args, wrapper: mount.wrapper }), 'does not answer');
+    mount.thaw();
+    await node.hasLabel(ARCH, 'amd64');
+  });
+}
 
 async function startWithConfig(t) {
   const parts = await setUp(t, { files: { 'config/config.yaml': inRack('r1') } });

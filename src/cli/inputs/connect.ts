@@ -6,13 +6,16 @@ import { Credentials } from '../../kube/credentials.js';
 import { NodeClient } from '../../kube/node-client.js';
 import { NodeMirror } from '../../kube/node-mirror.js';
 import { nodeNameFromCredentials } from '../../kube/node-name.js';
+import { credentialReader } from './credential-files.js';
 import { readThisHost, requireLinux, type FactOptions } from './one-shot.js';
 import type { Options } from './options.js';
 import type { Settings } from './settings.js';
 
 /** Finds the cluster and the agent's Node, and reads it. */
 export async function connect({ kubeconfig, context, nodeName }: Options) {
-  const connection = new Connection(new Credentials(kubeconfig, { context }));
+  const connection = new Connection(
+    new Credentials(kubeconfig, { context, readFile: credentialReader() }),
+  );
   const name = nodeName ?? (await nodeNameFromCredentials(connection));
   const mirror = new NodeMirror(new NodeClient(connection, name));
   return { connection, mirror, resourceVersion: await mirror.read() };

@@ -13,7 +13,8 @@ test('integers are those of 64 bits, in their usual order', (t) => {
   holds(t, [wide, wide], (a, b) => {
     const [first, second] = [parseInteger(String(a)), parseInteger(String(b))];
     assert.equal(first !== undefined, a >= -(2n ** 63n) && a < 2n ** 63n);
-    if (first && second) assert.equal(compareVersions(first, second), Number(a > b) - Number(a < b));
+    if (first && second)
+      assert.equal(compareVersions(first, second), Number(a > b) - Number(a < b));
   });
   for (const text of ['', ' 1', '1.0', '0x10', '1e3', '1_000']) t.is(parseInteger(text), undefined);
 });

@@ -46,7 +46,7 @@ async function findSubjects(
   words: string[],
 ): Promise<Manifests> {
   const reference = words.length > 0 ? parseReference(words) : undefined;
-  const namespace = options.namespace?.trim() || fleet.connection.credentials.namespace();
+  const namespace = options.namespace?.trim() || (await fleet.connection.credentials.namespace());
   if (!isDnsLabel(namespace)) throw new UsageError(`"${namespace}" is not the name of a namespace`);
   if (reference && !options.filename) {
     const subject = await readSubject(fleet, reference, namespace);
