@@ -127,11 +127,11 @@ spec:
     - name: guarded_annotations
       expression: >-
         variables.old_annotations == variables.new_annotations && variables.edits_annotations.size() == 0 ? [] :
-        variables.old_annotations.filter(k, (k in ["hostcaps.dev/paused","hostcaps.dev/ignore"] || !(k.startsWith('hostcaps.dev/') || [('.' + k).split('/', 2)].exists(p, p.size() == 2 && [".hostcaps.dev"].exists(d, p[0].endsWith(d))))))
+        variables.old_annotations.filter(k, (k in ["hostcaps.dev/paused","hostcaps.dev/ignore","hostcaps.dev/nfd-adopted"] || !(k.startsWith('hostcaps.dev/') || [('.' + k).split('/', 2)].exists(p, p.size() == 2 && [".hostcaps.dev"].exists(d, p[0].endsWith(d))))))
     - name: created_annotations
       expression: >-
         variables.old_annotations == variables.new_annotations ? [] :
-        variables.new_annotations.filter(k, !(k in variables.old_annotations) && (k in ["hostcaps.dev/paused","hostcaps.dev/ignore"] || !(k.startsWith('hostcaps.dev/') || [('.' + k).split('/', 2)].exists(p, p.size() == 2 && [".hostcaps.dev"].exists(d, p[0].endsWith(d))))))
+        variables.new_annotations.filter(k, !(k in variables.old_annotations) && (k in ["hostcaps.dev/paused","hostcaps.dev/ignore","hostcaps.dev/nfd-adopted"] || !(k.startsWith('hostcaps.dev/') || [('.' + k).split('/', 2)].exists(p, p.size() == 2 && [".hostcaps.dev"].exists(d, p[0].endsWith(d))))))
     - name: changed_annotations
       expression: >-
         variables.created_annotations + variables.guarded_annotations.filter(k,
@@ -268,7 +268,7 @@ spec:
       reason: Forbidden
     - expression: >-
         variables.denied_annotations.size() == 0 &&
-        ["hostcaps.dev/paused","hostcaps.dev/ignore"].all(k, !(k in variables.changed_annotations))
+        ["hostcaps.dev/paused","hostcaps.dev/ignore","hostcaps.dev/nfd-adopted"].all(k, !(k in variables.changed_annotations))
       message: hostcaps may change only its own annotations
       reason: Forbidden
     - expression: >-

@@ -3,11 +3,13 @@ import type { NodeClient } from '../kube/node-client.js';
 import type { NodeView } from '../kube/node-view.js';
 import { isInSpec, type Change } from '../model/entries.js';
 import type { NodeState } from '../model/node.js';
+import { nfdTrackingWithout } from '../nfd/tracking.js';
 import type { Plan } from '../plan/evaluate.js';
 import { isAppliedIn } from '../plan/ownership.js';
 import { editId, type Edit } from './refusals.js';
 
 const STATUS_EDIT: Edit = { id: 'status annotation' };
+const UNLIST_EDIT: Edit = { id: "NFD's lists of its entries" };
 
 /** The annotations in which the agent records what is its own. They change as one edit. */
 type Records = Pick<NodeState, 'status' | 'taintRecord'>;
@@ -35,6 +37,9 @@ export function requestsFor(
   ];
   return [
     ...(apply.edits.length > 0 || plan.changesOwnership ? [apply] : []),
+    ...(plan.relistedByNfd.length > 0 && !refusals.has(UNLIST_EDIT.id)
+      ? [unlistRequest(client, node, plan)]
+      : []),
     ...(patch.edits.length > 0 ? [patch] : []),
   ];
 }
@@ -80,6 +85,17 @@ export function applyRequest(
     edits,
     send: (current, chosen = edits) => client.write(current, writeOf(chosen)),
     dryRun: (chosen) => client.write(node, writeOf(chosen), { dryRun: true }),
+  };
+}
+
+function unlistRequest(client: NodeClient, node: NodeView, plan: Plan): WriteRequest {
+  const lists = nfdTrackingWithout(node.entries, new Set(plan.relistedByNfd));
+  return {
+    changes: [],
+    edits: [UNLIST_EDIT],
+    send: (current) => client.editAnnotations(current, lists),
+    dryRun: async (chosen) =>
+      chosen.length > 0 && client.editAnnotations(node, lists, { dryRun: true }),
   };
 }
 

@@ -82,6 +82,16 @@ export class NodeClient {
     return this.#patch('', 'merge-patch+json', body, dryRun ? { dryRun: 'All' } : {});
   }
 
+  /** Changes another writer's annotations without applying them. Null removes one. */
+  editAnnotations(
+    { resourceVersion }: NodeView,
+    annotations: Record<string, string | null>,
+    { dryRun = false } = {},
+  ): Promise<NodeView> {
+    const body = { metadata: { resourceVersion, annotations } };
+    return this.#patch('/status', 'merge-patch+json', body, dryRun ? { dryRun: 'All' } : {});
+  }
+
   async #patch(
     subresource: string,
     type: string,

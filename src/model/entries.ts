@@ -2,6 +2,7 @@
 // its key, and any other entry's id is "kind:key".
 import { ENTRY_KINDS, KINDS, parseCondition, type Kind } from './entry-kinds.js';
 import {
+  ADOPTED_ANNOTATION,
   GATE_CONDITION,
   IGNORE_ANNOTATION,
   PAUSED_ANNOTATION,
@@ -29,6 +30,7 @@ export const STATUS_ID = entryId('annotation', STATUS_ANNOTATION);
 export const TAINT_RECORD_ID = entryId('annotation', TAINTS_ANNOTATION);
 export const PAUSED_ID = entryId('annotation', PAUSED_ANNOTATION);
 export const IGNORE_ID = entryId('annotation', IGNORE_ANNOTATION);
+export const ADOPTED_ID = entryId('annotation', ADOPTED_ANNOTATION);
 export const GATE_ID = entryId('condition', GATE_CONDITION);
 export const STARTUP_TAINT_IDS = taintIds(STARTUP_TAINT);
 

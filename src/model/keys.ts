@@ -3,6 +3,8 @@ export const STATUS_ANNOTATION = `${DOMAIN}/status`;
 export const TAINTS_ANNOTATION = `${DOMAIN}/taints`;
 export const PAUSED_ANNOTATION = `${DOMAIN}/paused`;
 export const IGNORE_ANNOTATION = `${DOMAIN}/ignore`;
+/** Set by `nfd adopt`. The agent then takes its entries off NFD's lists whenever they return there. */
+export const ADOPTED_ANNOTATION = `${DOMAIN}/nfd-adopted`;
 export const STARTUP_TAINT = `${DOMAIN}/not-ready`;
 export const GATE_CONDITION = 'HostCapabilitiesReady';
 export const HANDLER_PREFIX = `runtime.${DOMAIN}/`;

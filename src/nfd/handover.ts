@@ -3,11 +3,12 @@ import type { FleetNode } from '../kube/fleet-nodes.js';
 import type { Fleet } from '../kube/fleet.js';
 import { entryId, splitId } from '../model/entries.js';
 import { ENTRY_KINDS } from '../model/entry-kinds.js';
+import { ADOPTED_ANNOTATION } from '../model/keys.js';
 import { nfdTracking, nfdTrackingWithout } from './tracking.js';
 
 type Fields = Partial<Record<string, Partial<Record<string, Record<string, unknown>>>>> | undefined;
 
-/** One patch that changes no entry: only NFD's two records of what is its own. */
+/** Takes the entries out of NFD's lists and managedFields, and marks the Node as adopted. */
 export async function handOver(
   { connection }: Fleet,
   { raw, view }: FleetNode,
@@ -35,7 +36,10 @@ export async function handOver(
     body: {
       metadata: {
         resourceVersion: view.resourceVersion,
-        annotations: nfdTrackingWithout(view.entries, new Set(ids)),
+        annotations: {
+          ...nfdTrackingWithout(view.entries, new Set(ids)),
+          [ADOPTED_ANNOTATION]: 'true',
+        },
         managedFields,
       },
     },

@@ -1,6 +1,13 @@
 // Sets, holds or removes each entry, according to its answer and to who owns it on the Node.
 import { compareText } from '../model/collections.js';
-import { isInSpec, isLabelId, splitId, type Change, type Entries } from '../model/entries.js';
+import {
+  ADOPTED_ID,
+  isInSpec,
+  isLabelId,
+  splitId,
+  type Change,
+  type Entries,
+} from '../model/entries.js';
 import { ENTRY_KINDS } from '../model/entry-kinds.js';
 import { skip, type Skipped } from '../model/skipped.js';
 import { CONFIG_SOURCE, type Source } from '../model/source.js';
@@ -80,6 +87,19 @@ export class Changes {
       (node.published.has(id) &&
         (this.published.has(id) || this.changes.some((change) => change.id === id)));
     return new Map([...node.entries].filter(([id, value]) => isInSpec(id) && isOurs(id, value)));
+  }
+
+  /** The entries that we supply and that NFD has listed as its own again since `nfd adopt`. */
+  relistedByNfd(): string[] {
+    const node = this.#node;
+    if (!node.entries.has(ADOPTED_ID)) return [];
+    return [...node.trackedByNfd].filter(
+      (id) =>
+        node.entries.has(id) &&
+        this.entries.get(id) === node.entries.get(id) &&
+        !this.leaving.has(id) &&
+        !node.isIgnored(id),
+    );
   }
 
   #set(id: string, given: Given): void {

@@ -60,6 +60,8 @@ export interface Plan {
   status: string;
   /** The text of the annotation that lists our taints, as it is to be before any of them changes. */
   taintRecord: string | undefined;
+  /** The entries to take off NFD's lists, so that its prune does not remove them. */
+  relistedByNfd: string[];
   /** Whether managedFields must change, even if no value does. */
   changesOwnership: boolean;
   isPaused: boolean;
@@ -196,6 +198,7 @@ function planWith(
     entries,
     evictions: planned.evictions(),
     taintRecord: formatTaintRecord(planned.taintsOnNode()),
+    relistedByNfd: planned.relistedByNfd(),
     changesOwnership: [...node.entries.keys()].some(
       (id) => entries.has(id) !== node.isApplied(id) && !isInSpec(id),
     ),

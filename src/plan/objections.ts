@@ -1,4 +1,5 @@
 import {
+  ADOPTED_ID,
   entryId,
   GATE_ID,
   IGNORE_ID,
@@ -25,6 +26,7 @@ const SPECIAL_IDS = new Set([
   TAINT_RECORD_ID,
   PAUSED_ID,
   IGNORE_ID,
+  ADOPTED_ID,
   ...STARTUP_TAINT_IDS,
 ]);
 

@@ -55,6 +55,9 @@ const outputOn = ({ metadata, spec, status }) => ({
   taints: spec.taints,
 });
 
+const nfdLists = async (node) =>
+  Object.keys((await node.get()).metadata.annotations).filter((key) => key.includes('nfd.'));
+
 for (const instance of ['', 'second']) {
   test(`a migration from ${instance ? 'a named instance' : 'NFD'} never misses an entry of any kind`, async (t) => {
     const { cluster, node, host, start, nfd } = await setUpWithNfd(t, [ruleObject(OUTPUT)]);
@@ -68,19 +71,14 @@ for (const instance of ['', 'second']) {
     await eventually(async () => /\(total\) +7 +0 +0\n/.test((await nfd('diff')).stdout), {
       explain: async () => JSON.stringify([await nfd('diff'), await node.status()]),
     });
-    const adoptsAll = async () =>
-      t.regex((await nfd('adopt')).stdout, /1 label, 2 annotations, 2 resources, 2 taints adopted/);
-    await adoptsAll();
+    t.regex((await nfd('diff')).stdout, /NFD still lists .* adopt/);
+    t.regex((await nfd('adopt')).stdout, /1 label, 2 annotations, 2 resources, 2 taints adopted/);
     t.notRegex((await nfd('diff')).stdout, /NFD still lists/);
 
-    // The master comes back for a while, and lists everything again.
+    // The master comes back for a while and lists everything again, which the agent undoes.
     await master.write(OUTPUT);
-    t.regex((await nfd('diff')).stdout, /NFD still lists .* adopt/);
-    await adoptsAll();
-    t.deepEqual(
-      Object.keys((await node.get()).metadata.annotations).filter((key) => key.includes('nfd.')),
-      [],
-    );
+    await eventually(async () => (await nfdLists(node)).length === 0);
+    t.notRegex((await nfd('diff')).stdout, /NFD still lists/);
 
     await master.write(NONE);
     await node.label({ 'example.com/done': 'true' });
@@ -191,19 +189,45 @@ test('objects that the agent does not follow are no all-clear, even if they give
   t.regex((await nfd('diff')).stderr, /NodeFeatureRules clock would not .* cannot evaluate/);
 });
 
-test('adopt warns of what may bring the master back, and the agent repairs a prune', async (t) => {
-  const { cluster, node, startSettled, nfd } = await setUpWithNfd(t, [ruleObject(OUTPUT)]);
+test('adopt warns of what may bring the master back', async (t) => {
+  const { cluster, node, once, nfd } = await setUpWithNfd(t, [ruleObject(OUTPUT)]);
   const master = new NfdMaster(node);
   await master.write(OUTPUT);
-  const before = outputOn(await node.get());
   const { path } = await createWorkload(t, cluster, 'deployments', 'nfd-master');
   await cluster.api.merge(path, {
     metadata: { annotations: { 'argocd.argoproj.io/tracking-id': 'nfd' } },
     spec: { replicas: 0 },
   });
-  await startSettled();
+  await once();
   t.regex((await nfd('adopt')).stderr, /Argo CD may scale Deployment default\/nfd-master up again/);
+});
+
+test('a master that returns keeps only what the agent does not supply, until prune', async (t) => {
+  const { node, once, nfd, operate } = await setUpWithNfd(t, [ruleObject(OUTPUT)]);
+  const master = new NfdMaster(node);
+  const more = { ...OUTPUT, labels: { ...OUTPUT.labels, [`${NFD}/theirs`]: 'true' } };
+  await master.write(more);
+  await once();
+  t.is((await nfdLists(node)).length, 4);
+  await nfd('adopt');
+  await master.write(more);
+  await once();
+  const writes = node.writes();
+  await once();
+  t.is(node.writes(), writes);
+  t.deepEqual(await nfdLists(node), ['nfd.node.kubernetes.io/feature-labels']);
+  t.is((await node.get()).metadata.annotations['nfd.node.kubernetes.io/feature-labels'], 'theirs');
+
+  await operate('prune', node.name);
+  t.notRegex(JSON.stringify((await node.get()).metadata.annotations), /hostcaps/);
+});
+
+test('the agent repairs a prune that came before the adoption', async (t) => {
+  const { node, startSettled } = await setUpWithNfd(t, [ruleObject(OUTPUT)]);
+  const master = new NfdMaster(node);
   await master.write(OUTPUT);
+  const before = outputOn(await node.get());
+  await startSettled();
   await master.write(NONE);
   await eventually(async () => (await node.taints()).length === before.taints.length);
   t.like(outputOn(await node.get()), {

@@ -144,6 +144,23 @@ for (const [mode, nfd] of Object.entries({
     for (const body of Object.values(MAPS))
       for (const value of ['2', null]) await denied(t, patch(body({ [KEY]: value })), REFUSAL);
   });
+
+  test(`with nfd.${mode}, a token may shorten NFD's lists only on a Node that was adopted`, async (t) => {
+    const { patch, patchAs } = await setUpShared(t, { config: { nfd } });
+    const mark = MAPS.annotations({ 'hostcaps.dev/nfd-adopted': 'true' });
+    const listing = (value, name = 'feature-labels') =>
+      MAPS.annotations({ [`nfd.node.kubernetes.io/${name}`]: value });
+    const many = Array.from({ length: 300 }, (_, n) => `vendor.example/key-${n}`);
+    await patchAs('nfd-master', listing(many.join()));
+    await patchAs('nfd-master', listing('v1', 'master.version'));
+    for (const body of [mark, listing(many[0]), listing(null)])
+      await denied(t, patch(body), REFUSAL);
+
+    await patchAs('hostcaps-adopt', mark);
+    for (const body of [listing('other'), listing('a', 'taints'), listing(null, 'master.version')])
+      await denied(t, patch(body), REFUSAL);
+    for (const value of [many.slice(1).join(), null]) await t.notThrowsAsync(patch(listing(value)));
+  });
 }
 
 test('whatever the values name, a token cannot touch hostcaps.dev/ignore', async (t) => {

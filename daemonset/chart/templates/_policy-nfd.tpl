@@ -9,6 +9,14 @@ The variable listed_NAME: the keys of a map that NFD lists as its own. The agent
       .map(k, variables.old_annotations[k].split(',').filter(name, name.contains('/')).map(name, name.trim()))
 {{- end }}
 
+{{/*
+A CEL test that the annotation k is one of NFD's lists and that the request only takes items off it.
+The agent may do so once `hostcaps nfd adopt` has marked the Node, which a token cannot do.
+*/}}
+{{- define "hostcaps.shortensNfdList" -}}
+'hostcaps.dev/nfd-adopted' in variables.old_annotations && k in variables.old_annotations && ['feature-labels', 'feature-annotations', 'extended-resources', 'taints'].exists(name, ('.' + k).endsWith('.nfd.node.kubernetes.io/' + name)) && (!(k in variables.new_annotations) || variables.new_annotations[k].size() < variables.old_annotations[k].size() && sets.contains(variables.old_annotations[k].split(','), variables.new_annotations[k].split(',')))
+{{- end }}
+
 {{/* The variables that hostcaps.policyOpenMap needs for every map. */}}
 {{- define "hostcaps.policyOpenKeys" -}}
 {{- /* The domains that src/model/restricted.ts reserves. None may have more than three parts. */}}
@@ -29,7 +37,7 @@ is nobody else's. Of the keys in unnamed_NAME, restricted_NAME and taken_NAME ha
 not. They are two variables because each has its own limit of cost. Takes the name of the map.
 */}}
 {{- define "hostcaps.policyOpenMap" -}}
-{{- /* The policy trusts NFD's records, so a token cannot write those. */ -}}
+{{- /* The policy trusts NFD's records, so a token cannot add to those. */ -}}
 - name: restricted_{{ . }}
   expression: >-
     variables.unnamed_{{ . }}.filter(k, [('..' + k.split('/', 2)[0]).split('.')].exists(p,

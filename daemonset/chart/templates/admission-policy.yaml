@@ -12,7 +12,7 @@
 {{- $labels := concat .Values.admissionPolicy.extraKeys ($named.labels | default list) }}
 {{- $annotations := concat .Values.admissionPolicy.extraKeys ($named.annotations | default list) }}
 {{- $resources := concat .Values.admissionPolicy.extraKeys ($named.resources | default list) }}
-{{- $controls := list "hostcaps.dev/paused" "hostcaps.dev/ignore" }}
+{{- $controls := list "hostcaps.dev/paused" "hostcaps.dev/ignore" "hostcaps.dev/nfd-adopted" }}
 {{- $standard := list "kubernetes.io/arch" "kubernetes.io/os" "node.kubernetes.io/instance-type" "topology.kubernetes.io/zone" "topology.kubernetes.io/region" }}
 {{- $freeLabels := list }}
 {{- range $labels }}
@@ -60,6 +60,9 @@ spec:
     - name: unnamed_{{ $map }}
       expression: >-
         variables.changed_{{ $map }}.filter(k, !(
+          {{- if and $isNfd (eq $map "annotations") }}
+          {{ include "hostcaps.shortensNfdList" . }} ? true :
+          {{- end }}
           {{- if $isNfd }}
           variables.listed_{{ $map }}.exists(names, k in names) ? {{ include "hostcaps.onlyShares" $map }} :
           {{- end }}

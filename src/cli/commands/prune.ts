@@ -17,7 +17,7 @@ import { agentPods } from '../../kube/agent-pods.js';
 import { ApiError } from '../../kube/api-error.js';
 import { ReportMirror } from '../../kube/report-mirror.js';
 import { NodeClient } from '../../kube/node-client.js';
-import { isInSpec, isPaused, STATUS_ID } from '../../model/entries.js';
+import { ADOPTED_ID, isInSpec, isPaused, STATUS_ID } from '../../model/entries.js';
 import { compareText } from '../../model/collections.js';
 import { sleep } from '../../host/clock.js';
 import { OwnedNode } from '../../plan/ownership.js';
@@ -85,6 +85,8 @@ async function pruneNode(fleet: Fleet, { view }: FleetNode, pruning: Pruning) {
   // What another writer shares is theirs to keep; the write below only gives up our share.
   const ids = [...owned.published.keys()].filter((id) => owned.mayWrite(id));
   const removed = ids.map((id) => ({ id, value: view.entries.get(id) }));
+  if (view.entries.has(ADOPTED_ID))
+    removed.push({ id: ADOPTED_ID, value: view.entries.get(ADOPTED_ID) });
   if (view.status !== undefined) removed.push({ id: STATUS_ID, value: '...' });
   // First, so that a failure leaves the status, which may say that the report is out of date.
   const report = await removeReport(fleet, view.name, owned, pruning);

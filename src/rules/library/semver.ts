@@ -8,7 +8,7 @@ const { BOOL, INT, STRING } = CelScalar;
 const MAX_LENGTH = 256;
 const VERSION = /^(\d+)\.(\d+)\.(\d+)(?:-([\w.-]+))?(?:\+([\w.-]+))?$/;
 
-const semver = opaqueType<Version>('kubernetes.Semver', (parts) => parts);
+const semver = opaqueType<Version>('kubernetes.Semver', (parts) => [...parts]);
 
 function parseVersion(given: string, normalises: boolean): Version | undefined {
   if (given.length > MAX_LENGTH || given.includes('_')) return undefined;

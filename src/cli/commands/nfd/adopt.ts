@@ -63,11 +63,11 @@ export const adopt: Command = async (options) => {
   const code = reportFailures(failures);
   warnOfUnfollowed(await findUnfollowed(fleet, withAgents));
 
-  // A master that came back meanwhile lists everything again.
+  // The master may have come back meanwhile.
   const masters = await findNfdMasters(fleet);
   for (const { master, keeper } of masters.keptBy)
     warn(
-      `warning: ${keeper} may scale ${master} up again, which would undo this. Set its replicas to 0 there, or suspend it, until NFD is uninstalled`,
+      `warning: ${keeper} may scale ${master} up again. Where an agent is stopped or paused, that would undo this. Set its replicas to 0 there, or suspend it, until NFD is uninstalled`,
     );
   refuseIfRunning(masters);
   return code;
