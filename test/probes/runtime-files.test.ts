@@ -62,6 +62,35 @@ test("finds each distribution's config, ahead of Docker's containerd", async (t)
   }
 });
 
+test("a pod does not take another containerd's config for its distribution's", async (t) => {
+  const leftover = {
+    [CONFIG]: `${containerdConfig('runc', 'nvidia')}${handler(V2, 'spin', 'runtime_type = "io.containerd.spin.v2"')}`,
+    'usr/bin/containerd-shim-runc-v2': '',
+  };
+  const microk8s = { 'etc/systemd/system/snap.microk8s.daemon-containerd.service': '[Unit]\n' };
+  const labelsOf = async (files, version, ...handlers) => {
+    const { labels } = await read(runtime, createHostTree(t, { ...leftover, ...files }), {
+      kubelet: {
+        containerRuntimeVersion: `containerd://${version}`,
+        runtimeHandlers: handlers.map((name) => ({ name })),
+      },
+    });
+    return Object.keys(labels).filter((key) => /handler|^runtime\./.test(key));
+  };
+  t.deepEqual(await labelsOf({}, '1.7.23-k3s2'), []);
+  t.deepEqual(await labelsOf(microk8s, '1.6.36'), []);
+  t.deepEqual(await labelsOf({}, '2.0.5-k3s1', 'runc', 'spin'), [
+    'runtime.hostcaps.dev/runc',
+    'runtime.hostcaps.dev/spin',
+  ]);
+  // k3s can also run on the host's own containerd.
+  t.deepEqual(await labelsOf({}, '1.7.23'), [
+    'hostcaps.dev/runtime.default-handler',
+    'runtime.hostcaps.dev/nvidia',
+    'runtime.hostcaps.dev/runc',
+  ]);
+});
+
 test('follows imports: globs, absolute and relative paths, and cycles', async (t) => {
   const files = {
     [CONFIG]: 'version = 3\nimports = ["/etc/containerd/conf.d/*.toml", "/none/*.toml"]',

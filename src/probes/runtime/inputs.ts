@@ -27,7 +27,7 @@ export async function gatherInputs(input: ProbeInput): Promise<RuntimeInputs> {
   const [, nodeName, nodeVersion] =
     /^([\w.-]+):\/\/v?(\d.*)?/.exec(node?.kubelet.containerRuntimeVersion ?? '') ?? [];
   const install = host.files.about('install', () =>
-    findInstall(host.files, nodeName, options.criSocket),
+    findInstall(host.files, { runtime: nodeName, version: nodeVersion }, options.criSocket),
   );
   const fromFiles = await readFiles(host, install, nodeVersion).catch(asError);
   const socket =

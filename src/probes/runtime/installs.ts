@@ -8,6 +8,9 @@ export interface Install {
   config?: string;
   /** Directories that the platform adds to the daemon's PATH. */
   bin?: string[];
+  /** These show the platform to a pod, which has neither /run nor /var. */
+  versionMark?: string;
+  unit?: string;
 }
 
 const STOCK_SOCKET = '/run/containerd/containerd.sock';
@@ -20,6 +23,8 @@ const DISTRIBUTIONS: Install[] = [
     socket: RANCHER_SOCKET,
     config: '/var/lib/rancher/k3s/agent/etc/containerd/config.toml',
     bin: ['/var/lib/rancher/k3s/data/current/bin'],
+    // RKE2 has the same build of containerd, and so the same mark.
+    versionMark: '-k3s',
   },
   {
     runtime: 'containerd',
@@ -38,6 +43,7 @@ const DISTRIBUTIONS: Install[] = [
     socket: '/var/snap/microk8s/common/run/containerd.sock',
     config: '/var/snap/microk8s/current/args/containerd.toml',
     bin: ['/snap/microk8s/current/bin', '/snap/kata-containers/current/usr/bin'],
+    unit: '/etc/systemd/system/snap.microk8s.daemon-containerd.service',
   },
   // Talos
   { runtime: 'containerd', socket: STOCK_SOCKET, config: '/etc/cri/containerd.toml' },
@@ -53,7 +59,7 @@ const PACKAGES: Install[] = [
 /** The install that the kubelet most likely uses. */
 export function findInstall(
   files: HostFiles,
-  runtime: string | undefined,
+  { runtime, version }: { runtime: string | undefined; version: string | undefined },
   socket: string | undefined,
 ) {
   const has = (file: string | undefined) => file !== undefined && isPresent(files, file);
@@ -64,7 +70,9 @@ export function findInstall(
     [...distributions, ...packages].find(named) ??
     distributions.find((install) => has(install.config)) ??
     distributions.find((install) => install.socket !== STOCK_SOCKET && has(install.socket)) ??
+    distributions.find(({ versionMark }) => versionMark && version?.includes(versionMark)) ??
     packages.find((install) => has(install.socket)) ??
+    distributions.find((install) => has(install.unit)) ??
     packages.find((install) => has(install.config))
   );
 }
