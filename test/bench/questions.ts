@@ -2,17 +2,10 @@
 import fs from 'node:fs';
 import { temporaryFile } from '../helpers/paths.js';
 import { programCommand } from '../helpers/program.js';
-import { ensureTools, howToGet, KUBERNETES } from '../helpers/tools.js';
+import { ensureTools, howToGet, KUBECTL } from '../helpers/tools.js';
 import { FULL_SIZE, largeFleet, nodeName, SIZES } from './large-fleet.js';
 import { median, timeToExit } from './measure.js';
 
-const KUBECTL = {
-  name: 'kubectl',
-  programs: ['kubectl'],
-  // One on the PATH may be a wrapper, or of another version than the server.
-  cacheOnly: true,
-  packages: [`kubernetes-client=${KUBERNETES}`],
-};
 const RUNS = 3;
 const MAX_MIB = 300;
 /** How much the time for each Node may rise from the smallest fleet to the largest. */

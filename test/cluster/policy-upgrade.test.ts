@@ -31,9 +31,10 @@ async function setUpRelease(t, firstConfig) {
     await helm.upgrade(t, { config: { ...config, allowRestricted: [key] } });
     await eventually(async () => (await mayLabel(key)) && !(await mayLabel(`${key}-not`)));
   }
+  const args = ['--once', '--kubeconfig', kubeconfig];
+  const tryOnce = (config) => runProgram(t, { host: createHostTree(t), config, args });
   async function once(config) {
-    const args = ['--once', '--kubeconfig', kubeconfig];
-    const { code, stderr } = await runProgram(t, { host: createHostTree(t), config, args });
+    const { code, stderr } = await tryOnce(config);
     t.is(code, 0, stderr);
     t.deepEqual(await node.skipped(), {});
     return node.taints();
@@ -46,7 +47,7 @@ async function setUpRelease(t, firstConfig) {
     });
   };
   await upgrade(firstConfig);
-  return { node, upgrade, once, set, record };
+  return { node, upgrade, once, tryOnce, set, record };
 }
 
 async function mayPatchNodes() {
@@ -67,6 +68,20 @@ test('the last taint rule leaves, and the right to remove its taint lasts until 
   await denied(t, set([THEIR_TAINT, GPU]), TAINTS);
   await upgrade({});
   t.false(await mayPatchNodes());
+});
+
+test('after a rollback the taint is refused, until its rule is back with `when: false`', async (t) => {
+  const { node, upgrade, once, tryOnce } = await setUpRelease(t, {});
+  await upgrade(CONFIG);
+  t.deepEqual(await once(CONFIG), [THEIR_TAINT, GPU]);
+  await helm.run(t, 'rollback', 'hostcaps');
+  await eventually(async () => !(await mayPatchNodes()));
+  await tryOnce({});
+  t.deepEqual(Object.values(await node.skipped()), ['refused']);
+
+  const switchedOff = { rules: [{ ...CONFIG.rules[0], when: false }] };
+  await upgrade(switchedOff);
+  t.deepEqual(await once(switchedOff), [THEIR_TAINT]);
 });
 
 test("a forged status gains no right over another's taint", async (t) => {

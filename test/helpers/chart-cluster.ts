@@ -68,7 +68,7 @@ async function installChart(t, cluster, values) {
 }
 
 /** Gives a test file one control plane, on which each test installs the chart and gets a pod. */
-export function chartTests() {
+export function chartTests(...needs) {
   const scope = new Scope();
   let cluster, installed;
   if (CLUSTER.available && CHART.available)
@@ -84,7 +84,7 @@ export function chartTests() {
     return placePod(t, cluster);
   }
   return {
-    test: testIf(CLUSTER, CHART).serial,
+    test: testIf(CLUSTER, CHART, ...needs).serial,
     setUp,
     install,
     helm: helmOn(() => cluster.adminKubeconfig),

@@ -34,12 +34,12 @@ export function renderChart(values = {}, kubeVersion = KUBERNETES, flags = ['--n
   });
 }
 
-/** The real Helm, with the release `hostcaps` in kube-system. No node is there to run a hook. */
+/** The real Helm, by default with the release `hostcaps` in kube-system. No node is there to run a hook. */
 export function helmOn(kubeconfig: () => string) {
   async function run(t, ...args) {
     const flags = ['--namespace', 'kube-system', '--kubeconfig', kubeconfig()];
     const env = { HOME: temporaryDirectory(t) };
-    const helm = startProcess(t, CHART.available.helm, [...args, ...flags], { env });
+    const helm = startProcess(t, CHART.available.helm, [...flags, ...args], { env });
     const { code, stdout, stderr } = await helm.exited;
     if (code !== 0) throw new Error(stderr);
     return stdout;

@@ -12,6 +12,14 @@ export const CONTROL_PLANE = {
   packages: ['etcd', `kubernetes-server=${KUBERNETES}`],
 };
 
+export const KUBECTL = {
+  name: 'kubectl',
+  programs: ['kubectl'],
+  // One on the PATH may be a wrapper, or of another version than the server.
+  cacheOnly: true,
+  packages: [`kubernetes-client=${KUBERNETES}`],
+};
+
 /** These come in the same package. */
 export const SCHEDULING = {
   ...CONTROL_PLANE,

@@ -64,6 +64,25 @@ test('the schema refuses a misspelt value, and a number that Helm may have alter
   t.throws(() => renderChart({ config: { labels: { a: 1.1 } } }), { message: /labels/ });
 });
 
+test('an expression that YAML took for a tag is refused, with no need of the hook', (t) => {
+  for (const when of ['!rules.a', '!has(os.id)', '!(rules.a)']) {
+    const rules = `rules:\n      - name: b\n        when: ${when}\n`;
+    for (const config of [`  ${rules}`, `  pools:\n  - name: p\n    selector: a\n    ${rules}`])
+      t.throws(() => renderChart(`config:\n${config}`), { message: /"b".*put it in quotes/ });
+  }
+  t.notThrows(() =>
+    renderChart({ config: { rules: [{ name: 'a', when: false }, { name: 'b' }] } }),
+  );
+});
+
+test('the policy allows each key that labelsFrom writes out, optional or not', (t) => {
+  const labelsFrom = `{?"example.com/a": os.release.?A, 'example.com/b': 'b', ? 'c': os.release.?C}`;
+  const manifest = renderChart({ config: { rules: [{ name: 'a', labelsFrom }] } });
+  const { variables } = findObject(manifest, 'ValidatingAdmissionPolicy').spec;
+  const { expression } = variables.find(({ name }) => name === 'named_labels_0');
+  t.deepEqual(Object.keys(JSON.parse(expression)), ['c', 'example.com/a', 'example.com/b']);
+});
+
 test('a cluster before 1.30 must give up the policy in so many words', (t) => {
   t.throws(() => renderChart({}, '1.29.4'), { message: /needs Kubernetes 1.30/ });
   t.is(

@@ -12,7 +12,7 @@
 {{- range .rules }}
 {{- $labels = concat $labels (keys (.labels | default dict)) }}
 {{- /* The keys that are written out in the expression. Computed ones need extraDomains. */}}
-{{- range regexFindAll `[{,]\s*["'][\w./-]+["']\s*:` (.labelsFrom | default "" | toString) -1 }}
+{{- range regexFindAll `[{,]\s*\??\s*["'][\w./-]+["']\s*:` (.labelsFrom | default "" | toString) -1 }}
 {{- $labels = append $labels (regexFind `[\w./-]+` .) }}
 {{- end }}
 {{- $annotations = concat $annotations (keys (.annotations | default dict)) }}
