@@ -1,58 +1,76 @@
+# docs/chart.md explains these values, and examples/ has complete files for three kinds of cluster.
+
 image:
   # No image is published. Build your own from daemonset/Dockerfile and name it here.
   repository: localhost/hostcaps
-  # The chart's appVersion by default.
+  # An empty tag means the chart's appVersion. A digest, if you give one, replaces the tag.
   tag: ''
   digest: ''
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# The agent's config file, which applies with no restart. Quote label values: Helm would read 1.10 as 1.1.
-# The chart adds `report: true` unless it is set here. Turning it off removes the CRD and all reports.
+# The agent's config file (see docs/usage.md). Running agents apply a change without a restart.
+# Put label values in quotes, because Helm reads 1.10 as the number 1.1. Also quote an expression
+# that starts with "!", because Helm drops that character otherwise.
+# The chart adds `report: true` unless you set it. `report: false` deletes the CRD and all reports.
 config: {}
-# Checks a config that is not empty in a Job, before an install or upgrade changes anything.
+
+# Before an install or upgrade changes anything, a Job checks `config`, unless that is empty.
+# Turn this off if the cluster has no node yet that can run the Job.
 validation:
   enabled: true
 
-# auto, none or a provider's name.
+# Which cloud's metadata service to ask. `auto` goes by the machine's firmware, `none` asks no
+# service, and a provider's name, such as `aws`, always asks that provider's.
 cloud: auto
+# One of error, warn, info and debug.
 logLevel: info
+# Either text or json.
 logFormat: text
 
-# Confines each pod's token to its own Node and to the agent's keys. Needs Kubernetes 1.30.
+# The policy lets each pod's token change only its own Node, and only the agent's keys there.
+# It needs Kubernetes 1.30 or later.
 admissionPolicy:
   enabled: true
-  # Further keys, and domains with their subdomains, that the agent may write.
-  # They count for taints too once the config has a taint or nfd.taints.
+  # The policy allows the keys that are written out in `config`. Add here any key that a rule
+  # computes or that a feature file gives. A domain includes its subdomains. If `config` has a
+  # taint or sets nfd.taints, the agent may also use these keys and domains for taints.
   extraKeys: []
   extraDomains: []
 
-# Installs the CRDs NodeFeatureRule and NodeFeature for config.nfd.objects, unless the cluster has them.
-# They and their objects stay when this is turned off or the chart is uninstalled.
+# Installs Node Feature Discovery's two CRDs, which config.nfd.objects needs, if the cluster lacks
+# them. The CRDs and their objects stay when you turn this off or uninstall the chart.
 nfdCrds:
   enabled: false
 
-# Lets agents that use a kubelet's credentials, as under systemd, each keep their own HostReport.
+# Lets each kubelet's credentials write that node's HostReport. Turn this on if some nodes run the
+# agent as a systemd unit.
 kubeletReports:
   enabled: false
 
-# The container runtime's socket, such as /run/containerd/containerd.sock. It amounts to root.
+# The container runtime's socket, such as /run/containerd/containerd.sock. The agent needs it only
+# if the Node lists no runtime handlers and the pod cannot read the runtime's config files.
+# Access to this socket amounts to root on the node.
 criSocket: ''
-# More host directories to mount read-only, such as /opt. Each must exist on every node.
+# The pod mounts /proc, /sys, /etc and /usr read-only. List more host folders here, such as /opt.
+# Each one must exist on every node, or the pod cannot start there.
 extraHostPaths: []
 
-# Where the API server is, for a cluster whose Service addresses need the network plugin.
+# The API server's own address. Set it if Service addresses work only after the network plugin has
+# started, as in a cluster without kube-proxy.
 apiServer:
   host: ''
   port: 443
 
-# Health checks and metrics, on the host's network.
+# Where the agent serves its health checks and metrics. The port is on the host's network, so it
+# must be free on every node.
 listen:
   port: 9753
-  # Listen on the node's address instead of loopback. podMonitor turns this on.
+  # Listens on the node's address instead of 127.0.0.1. podMonitor.enabled does that too.
   onNodeAddress: false
 
-# These two need the Prometheus Operator.
+# These two make a PodMonitor and a PrometheusRule, so they need the Prometheus Operator.
+# Use `labels` if your Prometheus selects such objects by label.
 podMonitor:
   enabled: false
   interval: 60s
@@ -61,7 +79,8 @@ alerts:
   enabled: false
   labels: {}
 
-# The pod's working set is about 30 MiB, and rules add about 13 MiB. The limit leaves room for the largest inputs.
+# The request covers ordinary use, and the limit leaves room for the largest inputs that the agent
+# accepts. docs/performance.md has the measurements.
 resources:
   requests:
     cpu: 5m
@@ -70,17 +89,20 @@ resources:
     memory: 192Mi
 
 priorityClassName: system-node-critical
-# Outside kube-system, makes the quota that GKE requires for a system priority class.
+# Outside kube-system, GKE admits a pod with a system priority class only if a ResourceQuota covers
+# that class. The chart makes one when it is installed in another namespace.
 resourceQuota:
   enabled: true
 nodeSelector:
   kubernetes.io/os: linux
-# Fargate and virtual-kubelet nodes are left out, whatever this says.
+# The chart adds terms that keep the pod off Fargate and virtual-kubelet nodes.
 affinity: {}
+# The agent runs on every node, whatever its taints.
 tolerations:
   - operator: Exists
+# How many agents a rolling update replaces at once. A Node keeps its labels meanwhile.
 maxUnavailable: 10%
 podLabels: {}
 podAnnotations: {}
-# One of these replaces the chart's HOSTCAPS_* variable of the same name.
+# More environment variables. One named like a HOSTCAPS_* variable of the chart's replaces it.
 extraEnv: []
