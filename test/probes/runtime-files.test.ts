@@ -259,6 +259,30 @@ test('withholds a handler whose binary is missing, but only where the default sh
   ]);
 });
 
+test("looks for a shim on the PATH of containerd's unit, and cannot tell where that is not mounted", async (t) => {
+  const host = {
+    [CONFIG]:
+      containerdConfig('runc') + handler(V2, 'spin', 'runtime_type = "io.containerd.spin.v2"'),
+    'usr/bin/containerd-shim-runc-v2': '',
+  };
+  const dropIn = (line) => ({
+    ...host,
+    'etc/systemd/system/containerd.service.d/path.conf': `[Service]\n${line}\n`,
+  });
+  const withOpt = dropIn('Environment="A=b" "PATH=/opt/shims:/usr/bin:/bin"');
+  const shim = { 'opt/shims/containerd-shim-spin-v2': '' };
+  t.deepEqual(await handlersOf(t, { ...withOpt, ...shim }), ['runc', 'spin']);
+  t.deepEqual(await handlersOf(t, withOpt), ['runc', 'spin']);
+  for (const files of [
+    { ...withOpt, 'opt/shims/other': '' },
+    { ...host, ...shim },
+    dropIn('Environment=PATH=/usr/bin:/bin'),
+    dropIn('#Environment=PATH=/opt/shims'),
+    dropIn('Environment=LD_LIBRARY_PATH=/opt/shims'),
+  ])
+    t.deepEqual(await withheldOf(t, files), ['spin missing-binary']);
+});
+
 test('a shim on disk is no handler', async (t) => {
   t.deepEqual(
     await handlersOf(t, {

@@ -1,20 +1,22 @@
 import type { Host } from '../../host/host.js';
 import type { RuntimeConfig } from './config.js';
+import { readServicePath } from './service-path.js';
 
 const USUAL_PATH = ['/usr/bin', '/usr/local/bin'];
+// A pod lacks these two, but they are links into /usr.
+const ROOT_PATH = ['/bin', '/sbin'];
 const OTHER_PATH = [
   '/usr/sbin',
   '/usr/local/sbin',
-  '/bin',
-  '/sbin',
+  ...ROOT_PATH,
   '/opt/bin',
   '/home/kubernetes/bin',
 ];
 
 /**
  * For each handler that can be judged, the program it lacks, or undefined if it lacks none. The
- * daemon's PATH is hidden from us, so "not found" counts only where the default handler's program
- * is found.
+ * daemon's PATH is known only where its unit sets it, so "not found" counts only where the default
+ * handler's program is found.
  */
 export function checkBinaries(host: Host, config: RuntimeConfig, platformPath: readonly string[]) {
   const directories = [...USUAL_PATH, ...platformPath, ...OTHER_PATH];
@@ -23,6 +25,11 @@ export function checkBinaries(host: Host, config: RuntimeConfig, platformPath: r
     const places = isPath ? [binary] : directories.map((directory) => `${directory}/${binary}`);
     try {
       if (places.some((place) => host.files.exists(place))) return true;
+      const onServicePath = (isPath ? [] : readServicePath(host.files))
+        .filter((directory) => !ROOT_PATH.includes(directory))
+        .map((directory) => `${directory}/${binary}`);
+      if (onServicePath.some((place) => host.files.exists(place))) return true;
+      if (!onServicePath.every((place) => host.canSee(place))) return undefined;
       const needed = isPath ? places : places.slice(0, USUAL_PATH.length + platformPath.length);
       return needed.some((place) => host.isOutsideMounts(place)) ? undefined : false;
     } catch {
