@@ -74,7 +74,9 @@ async function runExample(
 const gpus = (count, id = '2330') =>
   Object.assign(
     {},
-    ...Array.from({ length: count }, (_, i) => pciDevice(`0000:1${i}:00.0`, `0302 10de:${id}`)),
+    ...Array.from({ length: count }, (_, i) =>
+      pciDevice(`0000:1${i}:00.0`, `0302 10de:${id}`, { config: Buffer.alloc(64) }),
+    ),
   );
 const NO_GPU = pciDevice('0000:00:00.0', '0600 8086:09a2');
 
@@ -113,6 +115,9 @@ test('a GPU fleet gets what the GPU Operator reads, and a server that lacks a GP
     'example.com/gpu-missing',
     gpuTaint.key,
   ]);
+
+  const fallen = { 'sys/devices/pci0000:00/0000:10:00.0/config': Buffer.alloc(64, 0xff) };
+  t.deepEqual((await run({ ...gpus(8), ...fallen }, training)).taints, short.taints);
 
   const t4 = await run(gpus(1, '1eb8'));
   t.deepEqual(

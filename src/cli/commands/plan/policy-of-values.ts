@@ -9,7 +9,7 @@ import {
 import type { HelmValues, ValuesRule } from './helm-values.js';
 import type { Policy } from './policy.js';
 
-const WRITTEN_OUT_KEY = /[{,]\s*["']([\w./-]+)["']\s*:/g;
+const WRITTEN_OUT_KEY = /[{,]\s*(?:\?\s*)?["']([\w./-]+)["']\s*:/g;
 
 /** `wasAllowed` says which taints the release before could write or remove, and so this one can remove. */
 export function policyOfValues(
