@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { bundle } from './bundle.js';
-import { licencesOf } from './licences.js';
+import { librariesOf, licencesOf } from './licences.js';
 
 fs.rmSync('dist', { recursive: true, force: true });
 const metafiles = await bundle({
@@ -11,4 +11,5 @@ const metafiles = await bundle({
   'main.cjs': 'src/main.ts',
 });
 fs.writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licencesOf(metafiles));
+fs.writeFileSync('dist/libraries.json', JSON.stringify(librariesOf(metafiles)));
 execFileSync(process.execPath, ['dist/write-bytecode.cjs'], { stdio: 'inherit' });

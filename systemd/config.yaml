@@ -1,4 +1,4 @@
-# Copy to /etc/hostcaps/config.yaml. Every key is optional.
+# The agent reads this file as /etc/hostcaps/config.yaml. Every key is optional.
 interval: 60s
 removalGrace: 60s
 probes:

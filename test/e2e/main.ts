@@ -4,11 +4,11 @@ import { once } from 'node:events';
 import path from 'node:path';
 import { findOnPath, PROJECT } from '../helpers/paths.js';
 import { withScope } from '../helpers/scope.js';
-import { CONTROL_PLANE, ensureTools, HELM, howToGet } from '../helpers/tools.js';
+import { CONTROL_PLANE, ensureTools, HELM, howToGet, NODE_24 } from '../helpers/tools.js';
 import { buildImages } from './image.js';
 import { chosenArchitectures, MACHINES } from './kernel/machines.js';
 import { ensureSystem } from './kernel/system.js';
-import { NODE_24, NODE_TOOLS } from './tools.js';
+import { NODE_TOOLS } from './tools.js';
 
 const sandbox = (kind) => [path.join(PROJECT, 'test/e2e/sandbox.sh'), kind];
 const EMPTY_NETWORK = 'unshare --net --pid --fork --kill-child --mount-proc env EMPTY_NETWORK=1';
@@ -17,12 +17,13 @@ const SUITES = {
   monitoring: [],
   package: [],
   systemd: sandbox('rootful'),
+  release: sandbox('rootful'),
   node: sandbox('rootful'),
   nfd: sandbox('rootful'),
   rootless: sandbox('rootless'),
   kernel: EMPTY_NETWORK.split(' '),
 };
-const NODE_PROGRAMS = ['containerd', 'runc', 'crun', 'buildah', 'systemctl', 'git'];
+const NODE_PROGRAMS = ['containerd', 'runc', 'crun', 'buildah', 'systemctl', 'git', 'dpkg'];
 const KERNEL_PROGRAMS = [
   ...chosenArchitectures().map((arch) => MACHINES[arch].qemu),
   'swtpm',

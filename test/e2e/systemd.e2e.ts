@@ -2,26 +2,21 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'ava';
 import { startControlPlane } from '../helpers/control-plane.js';
-import { containerdConfig, createHostTree, link } from '../helpers/host-tree.js';
-import { kubeletCertificate, kubeletKubeconfig } from '../helpers/identities.js';
+import { containerdConfig, link } from '../helpers/host-tree.js';
+import { kubeletCertificate } from '../helpers/identities.js';
 import { PROGRAM, PROJECT } from '../helpers/paths.js';
-import { startProcess } from '../helpers/processes.js';
 import { Scope } from '../helpers/scope.js';
 import { TestNode } from '../helpers/test-node.js';
 import { CONTROL_PLANE, findTools } from '../helpers/tools.js';
 import { eventually } from '../helpers/wait.js';
+import { bootMachine, selfContainedKubeconfig } from './systemd-machine.js';
 import { requireSandbox, sh } from './tools.js';
 
 const ARCH = 'hostcaps.dev/arch';
 const UNITS = ['hostcaps.service', 'hostcaps-once.service', 'hostcaps-once.timer'];
 const shipped = (name) => fs.readFileSync(path.join(PROJECT, 'systemd', name), 'utf8');
 const scope = new Scope();
-let cluster, node, machine, inside;
-
-const systemctl = (...args) => inside('systemctl', ...args);
-const show = async (unit, property) =>
-  (await systemctl('show', '--value', '-p', property, unit)).trim();
-const journal = () => inside('journalctl', '--no-pager', '-n', '40');
+let cluster, node, machine, inside, systemctl, show;
 
 test.before(async () => {
   requireSandbox();
@@ -29,58 +24,18 @@ test.before(async () => {
   node = new TestNode(cluster, 'metal');
   await node.create();
 
-  const unit = (name, text) => [`etc/systemd/system/${name}`, text];
-  machine = createHostTree(
-    scope,
-    {},
-    {
-      ...Object.fromEntries([
-        ...['sysinit', 'basic', 'sockets', 'shutdown', 'timers', 'network-online'].map((name) =>
-          unit(`${name}.target`, '[Unit]\nDefaultDependencies=no\n'),
-        ),
-        ...['service', 'socket'].map((type) =>
-          unit(
-            `systemd-journald.${type}`,
-            fs.readFileSync(`/usr/lib/systemd/system/systemd-journald.${type}`),
-          ),
-        ),
-        unit('multi-user.target', '[Unit]\nWants=systemd-journald.service\n'),
-        ...UNITS.map((name) => unit(name, shipped(name))),
-      ]),
-      'etc/os-release': 'ID=metal-os\nVERSION_ID=7\n',
-      'etc/machine-id': `${'1'.repeat(32)}\n`,
-      'etc/passwd': 'root:x:0:0::/root:/bin/sh\n',
-      'etc/containerd/config.toml': containerdConfig('runc'),
-      'etc/hostcaps/config.yaml': shipped('config.yaml'),
-      'etc/hostcaps/hostcaps.env': `${shipped('hostcaps.env')}HOSTCAPS_LISTEN=127.0.0.1:9753\n`,
-      'local/bin/hostcaps': link('../lib/hostcaps/hostcaps.cjs'),
-    },
-  );
+  machine = await bootMachine(scope, {
+    ...Object.fromEntries(UNITS.map((name) => [`etc/systemd/system/${name}`, shipped(name)])),
+    'etc/containerd/config.toml': containerdConfig('runc'),
+    'etc/hostcaps/config.yaml': shipped('config.yaml'),
+    'etc/hostcaps/hostcaps.env': `${shipped('hostcaps.env')}HOSTCAPS_LISTEN=127.0.0.1:9753\n`,
+    'local/bin/hostcaps': link('../lib/hostcaps/hostcaps.cjs'),
+  });
+  ({ inside, systemctl, show } = machine);
   fs.cpSync(path.dirname(PROGRAM), `${machine.root}/local/lib/hostcaps`, { recursive: true });
-  if (!process.execPath.startsWith('/usr/bin/'))
-    fs.cpSync(process.execPath, `${machine.root}/local/bin/node`);
-
-  const namespaces = ['--mount', '--pid', '--cgroup', '--uts', '--ipc'];
-  const boot = startProcess(scope, 'unshare', [
-    ...namespaces,
-    '--fork',
-    '--kill-child',
-    path.join(PROJECT, 'test/e2e/boot-systemd.sh'),
-    machine.root,
-  ]);
-  const pid = await eventually(() =>
-    fs.readFileSync(`/proc/${boot.pid}/task/${boot.pid}/children`, 'utf8').trim(),
-  );
-  inside = (...command) =>
-    sh('nsenter', ['--target', pid, ...namespaces, ...command], {
-      env: { PATH: '/usr/local/bin:/usr/bin' },
-    });
-  await eventually(
-    async () => (await show('systemd-journald.service', 'ActiveState')) === 'active',
-    { explain: () => boot.stderr },
-  );
+  fs.cpSync(process.execPath, `${machine.root}/local/bin/node`);
 });
-test.afterEach.always(async (t) => t.passed || t.log(await journal()));
+test.afterEach.always(async (t) => t.passed || t.log(await machine.journal()));
 test.after.always(() => scope.close());
 
 test('starts before the kubelet has credentials, then labels the Node with them', async (t) => {
@@ -220,16 +175,8 @@ test('the timer labels the Node and leaves no process', async (t) => {
 test("the user unit's command joins a rootless node", async (t) => {
   const rootless = new TestNode(cluster, 'rootless');
   await rootless.create();
-  const { users } = JSON.parse(fs.readFileSync(kubeletKubeconfig(cluster, rootless.name), 'utf8'));
-  const data = (field) => fs.readFileSync(users[0].user[field], 'base64');
-  const user = {
-    'client-certificate-data': data('client-certificate'),
-    'client-key-data': data('client-key'),
-  };
   machine.write({
-    'root/.rancher/k3s/agent/kubelet.kubeconfig': fs.readFileSync(
-      cluster.kubeconfig('user', user, { 'certificate-authority': '/etc/kubernetes/ca.crt' }),
-    ),
+    'root/.rancher/k3s/agent/kubelet.kubeconfig': selfContainedKubeconfig(cluster, rootless.name),
     'root/.rancher/k3s/rootless/child_pid': '',
     'etc/systemd/system/node.service': '[Service]\nExecStart=unshare -Urmpf --mount-proc sleep 600',
     // This node shares our network, where the API server is.

@@ -11,14 +11,6 @@ export const NODE_TOOLS = {
   ],
 };
 
-/** For the image. Never found on PATH, which may have another release. */
-export const NODE_24 = {
-  name: 'node24',
-  programs: ['node'],
-  packages: ['nodejs=24'],
-  cacheOnly: true,
-};
-
 /** Resolves to the command's output, and rejects with its errors. */
 export async function sh(command, args, { input, ...options }: any = {}) {
   const running = promisify(execFile)(command, args, { maxBuffer: 2 ** 26, ...options });

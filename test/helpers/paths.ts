@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { PROJECT } from '../../scripts/tools.js';
 
-/** This file runs from .cache/js/test/helpers. */
-export const PROJECT = path.resolve(import.meta.dirname, '../../../..');
+export { findOnPath, PROJECT } from '../../scripts/tools.js';
+
 export const PROGRAM = path.join(
   PROJECT,
   JSON.parse(fs.readFileSync(path.join(PROJECT, 'package.json'), 'utf8')).bin.hostcaps,
@@ -20,11 +21,4 @@ export function temporaryFile(t, content, name = 'file') {
   const file = path.join(temporaryDirectory(t), name);
   fs.writeFileSync(file, content);
   return file;
-}
-
-export function findOnPath(name) {
-  return (process.env.PATH ?? '')
-    .split(path.delimiter)
-    .map((directory) => path.join(directory, name))
-    .find((file) => fs.existsSync(file));
 }

@@ -1,9 +1,7 @@
-import { spawnSync } from 'node:child_process';
-import fs from 'node:fs';
-import path from 'node:path';
-import { findOnPath, PROJECT } from './paths.js';
+import { findOrInstall } from '../../scripts/tools.js';
 
-const CACHE = path.join(PROJECT, '.cache/tools');
+export { findTools, NODE_24 } from '../../scripts/tools.js';
+
 export const KUBERNETES = '1.34.3';
 
 export const CONTROL_PLANE = {
@@ -35,40 +33,9 @@ export function howToGet({ programs }) {
   );
 }
 
-/** Each program's path, or undefined if any is missing. */
-export function findTools({ name, programs, cacheOnly = false }) {
-  const directories = [process.env.KUBEBUILDER_ASSETS, path.join(CACHE, name, 'bin')];
-  const [assets, cached] = directories.map((directory) => (program) => {
-    const file = directory && path.join(directory, program);
-    return file && fs.existsSync(file) ? file : undefined;
-  });
-  const found = programs.map((program) => [
-    program,
-    cacheOnly ? cached(program) : (assets(program) ?? findOnPath(program) ?? cached(program)),
-  ]);
-  return found.every(([, file]) => file) ? Object.fromEntries(found) : undefined;
-}
-
-/** Finds the programs, or else installs them from conda-forge into the project's cache. */
+/** Finds or installs the programs. In CI it is an error to be without them. */
 export function ensureTools(tools) {
-  const installer = ['micromamba', 'mamba', 'conda'].map(findOnPath).find(Boolean);
-  if (!findTools(tools) && installer) {
-    console.error(`Installing ${tools.packages.join(', ')} from conda-forge into .cache/tools`);
-    const prefix = path.join(CACHE, tools.name);
-    fs.rmSync(prefix, { recursive: true, force: true });
-    const args = [
-      'create',
-      '--yes',
-      '--quiet',
-      '--prefix',
-      prefix,
-      '--override-channels',
-      '--channel',
-      'conda-forge',
-    ];
-    spawnSync(installer, [...args, ...tools.packages], { stdio: ['ignore', 2, 2] });
-  }
-  const found = findTools(tools);
+  const found = findOrInstall(tools);
   if (!found && process.env.CI === 'true') throw new Error(howToGet(tools));
   return found;
 }

@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { PROJECT, temporaryDirectory } from '../../helpers/paths.js';
-import { findTools } from '../../helpers/tools.js';
-import { NODE_24, sh } from '../tools.js';
+import { findTools, NODE_24 } from '../../helpers/tools.js';
+import { sh } from '../tools.js';
 import { openArchive } from './debian.js';
 
 const words = (text) => text.trim().split(/\s+/);
