@@ -88,7 +88,7 @@ test.before(async () => {
   cluster = await startControlPlane(scope, findTools(CONTROL_PLANE));
   debian = await bootNode(scope, 'debian');
 });
-test.afterEach.always(async (t) => t.passed || t.log(await debian.journal()));
+test.afterEach.always(async (t) => t.passed || t.log(await debian?.journal()));
 test.after.always(() => scope.close());
 
 test('the checksums cover every file, and a build in another folder gives the same bytes', async (t) => {
@@ -292,12 +292,13 @@ test("the documented steps move a host from npm's package to the .deb", async (t
   t.regex(warnings, /\/usr\/local\/bin\/hostcaps is from another install/);
   t.is(await runtimeOfAgent(), '/usr/local/bin/node');
 
+  const labels = await node.labels();
   await shell(documented('Move from npm to the .deb'));
   t.is(await runtimeOfAgent(), RUNTIME);
   t.is(await show('hostcaps', 'FragmentPath'), '/usr/lib/systemd/system/hostcaps.service');
   t.is(await shell('command -v hostcaps'), '/usr/bin/hostcaps\n');
   t.is(read(root, 'etc/hostcaps/config.yaml'), CONFIG);
-  t.is(node.writes('system:node:from-npm'), 1);
+  t.like(await node.labels(), labels);
 });
 
 test('the documented steps install and upgrade the archive', async (t) => {
