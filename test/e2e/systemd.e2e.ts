@@ -114,9 +114,11 @@ async function factsInPod(preparation = '') {
 test("under the unit, a rule sees the host's sysctls, and is not misled by its private folders", async (t) => {
   machine.write({ 'rules.json': NAMING_RULES });
   await inside('touch', '/dev/marker', '/tmp/marker');
+  // This setting belongs to the machine's own IPC namespace.
+  await inside('sh', '-c', 'echo 123456789 >/whole-proc/sys/kernel/shmmax');
   const { facts } = await printUnderUnit('--config /rules.json');
   t.deepEqual(facts.paths, { found: ['/etc/passwd'], missing: ['/etc/none'] });
-  t.regex(Object.values(facts.sysctl.values).join(), /^\d+,[01]$/);
+  t.regex(Object.values(facts.sysctl.values).join(), /^123456789,[01]$/);
 });
 
 test('a pod sees which services run, and takes none of its own sysctls for those of the host', async (t) => {
@@ -143,6 +145,12 @@ test('so does a pod under cgroup v1, whether or not tasks are counted', async (t
     echo $uncounted >systemd/system.slice/uncounted.service/cgroup.procs
     echo $$ >systemd/kubepods/pod/cgroup.procs`);
   t.deepEqual(services.running, ['counted', 'uncounted']);
+});
+
+test("the running agent shares the namespaces that hold the host's sysctls", async (t) => {
+  const namespacesOf = (pid) =>
+    inside('readlink', ...['ipc', 'net', 'uts'].map((kind) => `/proc/${pid}/ns/${kind}`));
+  t.is(await namespacesOf(await show('hostcaps', 'MainPID')), await namespacesOf(1));
 });
 
 test('reloads in place, comes back after a crash, and stops cleanly', async (t) => {
