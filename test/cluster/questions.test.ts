@@ -447,6 +447,8 @@ test('diff and drift exit 0 only for hosts that were seen to be alike', async (t
   await parts[0].node.patchMetadata({ annotations: { 'hostcaps.dev/paused': 'true' } });
   t.deepEqual(await codes('diff', names[0], names[1]), [1, 0]);
   t.deepEqual(await codes('drift', '--by', 'rack', names[0]), [1, 0]);
+  await parts[0].node.label({ rack: 'alone' });
+  t.is((await ask('drift', '--by', 'rack', names[0])).code, 0);
 });
 
 test('each Node meets its own report across pages, in a few requests', async (t) => {

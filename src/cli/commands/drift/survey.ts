@@ -55,9 +55,12 @@ export async function survey(hosts: AsyncIterable<FleetHost>, by?: string[]): Pr
   const all = found.size > 0 ? [...found.values()] : [{ labels: {}, pool: unlabelled }];
   const compared = all.filter(({ pool }) => pool.members.length > 1);
   const partlyKnown = compared.flatMap(({ pool }) => gapsIn(pool, failures));
-  // A Node outside every pool would not have been compared anyway.
+  const alone = all.flatMap(({ pool }) => (pool.members.length === 1 ? pool.members : []));
+  // A Node that is alone, or outside every pool, would not have been compared anyway.
   const inDoubt = [
-    ...unseen.filter(({ hasLabel }) => hasLabel || found.size === 0),
+    ...unseen.filter(
+      ({ name, hasLabel }) => (hasLabel || found.size === 0) && !alone.includes(name),
+    ),
     ...partlyKnown,
   ];
   return {
@@ -73,7 +76,7 @@ export async function survey(hosts: AsyncIterable<FleetHost>, by?: string[]): Pr
       .toSorted((a, b) => compareText(a.name, b.name)),
     unknown: [...unknown, ...partlyKnown],
     inDoubt: [...new Set(inDoubt.map(({ name }) => name))].toSorted(compareText),
-    alone: all.flatMap(({ pool }) => (pool.members.length === 1 ? pool.members : [])),
+    alone,
     withoutLabel: found.size > 0 ? unlabelled.members : [],
   };
 }
