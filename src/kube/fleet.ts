@@ -27,6 +27,9 @@ interface Page<Item> {
   metadata?: { _continue?: string };
 }
 
+/** A page as the server sends it, with either `items` or a table's rows. */
+type ListReply<Item> = Table & { items: Item[]; metadata?: { continue?: string } };
+
 type List<Item> = (page: { limit: number; _continue?: string }) => Promise<Page<Item>>;
 
 /** The client's typed APIs, over the agent's connection with its deadlines and clear errors. */
@@ -105,23 +108,23 @@ export class Fleet {
 
   /** As `each`, but the items are the server's own JSON, which is much quicker to read. */
   eachRaw<Item>(what: string, request: ApiRequest): AsyncGenerator<Item> {
-    return this.#eachIn(what, request, ({ items }: { items: Item[] }) => items);
+    return this.#eachIn<Item>(what, request, ({ items }) => items);
   }
 
   /** Each row of the table that the server makes of a list. */
   eachRow(what: string, request: ApiRequest, { withMetadata = false } = {}): AsyncGenerator<Row> {
     const query = { ...request.query, includeObject: withMetadata ? 'Metadata' : 'None' };
-    return this.#eachIn<Table, Row>(what, { ...request, query, accept: AS_TABLE }, rowsOf);
+    return this.#eachIn<Row>(what, { ...request, query, accept: AS_TABLE }, rowsOf);
   }
 
-  #eachIn<Reply, Item>(what: string, request: ApiRequest, itemsOf: (reply: Reply) => Item[]) {
+  #eachIn<Item>(what: string, request: ApiRequest, itemsOf: (reply: ListReply<Item>) => Item[]) {
     return this.each(what, async ({ limit, _continue }) => {
       const query = {
         ...request.query,
         limit: String(limit),
         ...(_continue && { continue: _continue }),
       };
-      const reply = await this.connection.request<Reply & { metadata?: { continue?: string } }>({
+      const reply = await this.connection.request<ListReply<Item>>({
         ...request,
         query,
         compressed: true,
