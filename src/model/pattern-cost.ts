@@ -2,7 +2,7 @@ const STEPS_FOR_A_CHARACTER = 25;
 const STEPS_FOR_A_UNICODE_CLASS = 5000;
 /** Where case is ignored, each character of a range is looked up, and there can be 125,000. */
 const STEPS_FOR_A_WIDE_RANGE = 200_000;
-/** An instruction takes about 300 bytes, so a million steps buy a program of 15 MiB. */
+/** An instruction takes about 300 bytes, so a million steps allow a program of 15 MiB. */
 const STEPS_FOR_AN_INSTRUCTION = 20;
 /** RE2 refuses more copies than this. */
 const MOST_REPEATS = 1000;

@@ -55,7 +55,7 @@ export interface Source {
   parent?: string;
   /** All that it could give. */
   keys: KeySet;
-  /** The built-in keys that it speaks for. In our domains only it and its children give those. */
+  /** The built-in keys that belong to it. In our domains only it and its children give those. */
   builtIn: KeySet;
 
   state: SourceState | 'pending';
@@ -63,9 +63,9 @@ export interface Source {
   offers: readonly Offer[];
   /** What it cannot tell about, apart from its offers. Any other key it does not give. */
   unknown: KeySet;
-  /** What it holds back by itself. */
+  /** The entries that it skips itself, each with a reason. */
   withheld: readonly Skipped[];
-  /** Ids whose time is up. They go with no grace. */
+  /** Ids whose expiry time has passed. They are removed with no grace. */
   expired: readonly string[];
   /** Ids to remove at once, although someone else put them there. */
   lifts: readonly string[];

@@ -27,7 +27,7 @@ const USB_FIELDS = ['class', 'vendor', 'device'] as const;
 
 type PciField = keyof typeof PCI_FIELDS;
 
-/** NFD's defaults, but for the network class, which vendors' operators add. */
+/** NFD's defaults, plus the network class, which vendors' operators add. */
 export const NFD_DEFAULTS = {
   pciClasses: ['02', '03', '0b40', '12'],
   pciFields: [] as PciField[],
@@ -261,7 +261,7 @@ export const NFD_LABELS: Record<
   ],
 };
 
-/** NFD drops a value that we would clean. */
+/** NFD leaves out a label whose value is invalid, where our own labels would alter the value. */
 function ifValid(text: string | null | undefined): string | null | undefined {
   if (text === null) return null;
   return text && !valueProblem(text) ? text : undefined;

@@ -28,7 +28,7 @@ export function nfdMapping(given: Partial<NfdSettings>): NfdMapping {
       parent: CONFIG_SOURCE,
       keys,
       builtIn: keys,
-      // The probe's own failure is the alarm.
+      // The probe is already reported as failed, so this source raises no second warning.
       state: state === 'failed' ? 'unavailable' : state,
       error: error && `it follows ${name}`,
       offers,

@@ -87,20 +87,20 @@ export class Answers {
     if (undecided.length === 0) return winner ?? ABSENT;
 
     const isLast = ({ name }: Source) => name === this.#context.lastKnown.get(id)?.source;
-    // An expiry is a statement, not a silence, so a source that could give anything does not undo it.
+    // An expired key is removed even while a source that could give any key cannot tell.
     const inTheWay = winner
       ? undecided.filter((source) => this.#mayOverrule(source, id, winner.value))
       : undecided.filter(
           (source) => !this.#expired.has(id) || source.unknown.named.has(id) || isLast(source),
         );
     const source = inTheWay.find(isLast) ?? inTheWay.at(-1);
-    // An answer that is on its way may yet settle it.
+    // A pending source is named first, because its answer may still decide the key.
     if (source)
       return {
         state: 'unknown',
         source: undecided.find(({ state }) => state === 'pending') ?? source,
       };
-    // The source that gave the last value keeps the credit, so that a restart changes no record.
+    // The source that gave the last value stays on record, so that a restart changes no record.
     return winner ? { ...winner, source: undecided.find(isLast) ?? winner.source } : ABSENT;
   }
 

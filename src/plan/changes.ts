@@ -118,7 +118,7 @@ export class Changes {
   /** An unknown entry keeps its last known value, which is put back if someone changes it. */
   #hold(id: string, undecided: Source, last: Recorded | undefined): void {
     const [source, value] = [last?.source || undecided.name, last?.value];
-    // While an answer is on its way, there is no need to repair from an old value.
+    // A pending source will answer soon, so nothing is repaired from an old value meanwhile.
     if (value !== undefined && undecided.state !== 'pending') this.#set(id, { source, value });
     else {
       this.#leaveAsItIs(id, source);

@@ -55,12 +55,13 @@ function stillSkipped(node: OwnedNode, answers: Answers, fresh: readonly Skipped
     // The key may be invalid or cut short, so a source that has not answered at all keeps it.
     const source = speakerFor(name, answers.sources);
     const { named, prefixes } = source?.unknown ?? {};
-    const isSilent = source?.state !== 'ok' && (Boolean(named?.size) || Boolean(prefixes?.length));
-    return source !== undefined && (isSilent || covers(source.unknown, id));
+    const hasNotAnswered =
+      source?.state !== 'ok' && (Boolean(named?.size) || Boolean(prefixes?.length));
+    return source !== undefined && (hasNotAnswered || covers(source.unknown, id));
   });
 }
 
-/** A source that is pending keeps what the Node says of it. */
+/** A source that is pending keeps the state that the Node's status has for it. */
 export function sourceStatus(stored: Status, sources: readonly Source[]) {
   const states = new Map<string, SourceState>(
     [...stored.states].filter(([name]) => speakerFor(name, sources)?.state === 'pending'),

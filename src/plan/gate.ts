@@ -18,7 +18,7 @@ import { poolSource, type Membership } from './pools.js';
 
 const MAX_MESSAGE_LENGTH = 1024;
 
-/** What can keep a requirement from being met, the most telling first. */
+/** What can keep a requirement from being met, in the order in which they are reported. */
 const VERDICTS = {
   missing: ['False', 'RequirementsNotMet', 'Missing'],
   refused: ['False', 'LabelRefused', 'The API server refused the label for'],
@@ -63,10 +63,10 @@ export function judgeGate(
   const unknown = require.filter(({ key, doubt }, n) =>
     doubt ? verdicts[n] : hostsAnswer(answers, key).state === 'unknown',
   );
-  // Whether this Node has a gate at all may be what cannot be told.
+  // It may even be unknown whether this Node has a gate.
   const holds =
     (!isSure && !config.liftTaint) || holdsCondition(condition, unknown, answers, node, lastKnown);
-  // With nothing required, the taint waits for every source to have its say.
+  // With nothing required, the taint stays until every source has answered.
   const isOpen =
     condition.status === 'True' &&
     (isSure || answers.sources.every(({ state }) => state !== 'pending'));
@@ -110,8 +110,8 @@ function judge(
 }
 
 /**
- * Not knowing is no reason to shut an open gate, or to open a shut one. So the condition stays as it
- * was, for as long as the labels that are held on the Node bear it out.
+ * While a requirement is unknown, the condition keeps its status, provided that the labels that are
+ * held on the Node still agree with it.
  */
 function holdsCondition(
   gate: Condition,
@@ -136,7 +136,7 @@ function holdsCondition(
     const { key, doubt } = requirement;
     if (doubt) return false;
     const held = lastKnown.get(key)?.value;
-    // Another writer's label stands in for a value that we gave but did not need to write.
+    // Where another writer had already set our value, we wrote nothing, so their label is used.
     const isTheirs = held === undefined ? !node.mayWrite(key) : node.obstacleTo(key, held);
     if (held === undefined && requirement.isMetBy(undefined)) return false;
     return !requirement.isMetBy(isTheirs ? node.entries.get(key) : held);

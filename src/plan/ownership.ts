@@ -87,8 +87,8 @@ export class OwnedNode {
 
   /**
    * Whether an entry that has our value already is ours to keep. Co-owning another writer's entry
-   * would make their next apply conflict. NFD never applies, and sharing its entries is what shows
-   * that we can take them over.
+   * would make their next apply conflict. NFD never applies, so we do co-own its entries. That is
+   * how `nfd adopt` knows which of them we supply.
    */
   mayClaim(id: string): boolean {
     return isOwnEntry(id) || this.published.has(id) || this.trackedByNfd.has(id);

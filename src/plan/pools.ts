@@ -1,4 +1,4 @@
-// Which pools the Node is in. Selectors are judged as if there were no pools, so none can feed on one.
+// Which pools the Node is in. Selectors are judged as if there were no pools, so none depends on a pool.
 import type { Config, Pool } from '../config/config.js';
 import { covers, keySet } from '../model/key-set.js';
 import type { Requirement } from '../model/selector.js';
@@ -21,7 +21,7 @@ export function testedKeys({ pools }: Config): string[] {
   return pools.flatMap(({ selector }) => selector.map(({ key }) => key));
 }
 
-/** What selectors are judged under. It has the rules up to the last that could give a tested key. */
+/** The config that selectors are judged under. It has the rules up to the last that could give a tested key. */
 export function withoutPools(config: Config): Config {
   const tested = testedKeys(config);
   const rules = config.rules.filter(({ pool }) => pool === undefined);

@@ -114,7 +114,7 @@ export class RuleView implements RuleInputs {
   }
 }
 
-/** A source that has not answered yet raises no alarm, and so neither does a rule that waits for it. */
+/** A rule that waits for a source's first answer is pending too, so that it raises no warning. */
 function gapIn({ name, state }: Source): Gap {
   if (state === 'disabled') return { state, message: `it reads ${name}, which is disabled` };
   return {

@@ -51,7 +51,7 @@ export function runRules(
       left.steps -= Math.min(run.used.steps, allowed.steps);
       left.offers -= run.offers.length;
     } else isComplete = false;
-    // A rule that reads a disabled probe gives nothing at all, so half a result may be too much.
+    // A rule that reads a disabled probe gives nothing at all, so even a partial result may be wrong.
     if (run && mayLoseProbes && run.state !== 'ok' && run.offers.length > 0)
       run = { ...run, matched: undefined, offers: [], unknown: rule.keys };
     view.add(rule, inPool(ruleSource(rule, run), membership));

@@ -80,7 +80,7 @@ export function backfillSource(node: OwnedNode): Source {
   });
 }
 
-/** What we once published, and no source of today can speak for. */
+/** Sources that keep the entries which we published earlier and which no current source could give. */
 export function recordSources(node: OwnedNode, lastKnown: LastKnown): Source[] {
   const holding = (name: string, error: string, ids: string[]) =>
     defineSource({ name, kind: 'record', state: 'unavailable', error, keys: keySet(ids) });

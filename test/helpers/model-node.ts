@@ -15,7 +15,7 @@ export function edited(node, id, value, { coOwn = false } = {}) {
   return { ...node, entries, managers };
 }
 
-/** The Node after a plan is written, by the rules of server-side apply. */
+/** The Node after a plan, or only its apply, is written, by the rules of server-side apply. */
 export function applied(node, plan) {
   const [entries, managers] = [new Map(), new Map()];
   for (const [id, value] of node.entries) {
@@ -30,7 +30,7 @@ export function applied(node, plan) {
     entries.set(id, value);
   }
   const recorded = parseTaintRecord(plan.taintRecord);
-  for (const { id, to } of plan.changes.filter((change) => isInSpec(change.id))) {
+  for (const { id, to } of (plan.changes ?? []).filter((change) => isInSpec(change.id))) {
     if (to === undefined) recorded.delete(id);
     else recorded.set(id, to);
   }
