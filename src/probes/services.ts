@@ -7,6 +7,7 @@ import { orUnknown } from './sysfs.js';
 const CGROUPS = '/sys/fs/cgroup';
 /** Where systemd keeps its tree under cgroup v2, in hybrid mode and under v1. */
 const TREES = [CGROUPS, `${CGROUPS}/unified`, `${CGROUPS}/systemd`];
+const UNIT_STATES = '/run/systemd/units';
 const OF_PODS_OR_USERS = /^user\.slice$|kubepods/;
 const MAX_DEPTH = 8;
 const MAX_PROCESSES = 32_768;
@@ -30,12 +31,21 @@ export const services: Probe<ServiceFacts> = {
       );
     const tree = TREES.find((each) => files.exists(`${each}/system.slice`));
     if (!tree) throw new UnavailableError(`${CGROUPS} has no system.slice, which systemd makes`);
-    const units = running(host, tree, servicesUnder(files, tree, '', 0)).map(unitOf);
+    const units = withoutStopped(
+      files,
+      running(host, tree, servicesUnder(files, tree, '', 0)).map(unitOf),
+    );
     return {
       running: [...new Set(units)].map((unit) => unit.replace(/\.service$/, '')).toSorted(),
     };
   },
 };
+
+/** A stopped service can leave processes behind. Only /run shows that, and a pod does not mount it. */
+function withoutStopped(files: HostFiles, units: string[]): string[] {
+  const states = new Set(orUnknown(() => files.list(UNIT_STATES)));
+  return states.size > 0 ? units.filter((unit) => states.has(`invocation:${unit}`)) : units;
+}
 
 /** Each service's group, by its path in the tree. It looks into no pod, container or login session. */
 function servicesUnder(files: HostFiles, tree: string, slice: string, depth: number): string[] {

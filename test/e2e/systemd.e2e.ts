@@ -121,6 +121,20 @@ test("under the unit, a rule sees the host's sysctls, and is not misled by its p
   t.regex(Object.values(facts.sysctl.values).join(), /^123456789,[01]$/);
 });
 
+test('under the unit, a stopped service does not count for the processes that it left', async (t) => {
+  const isRunning = async () => (await printUnderUnit()).facts.services.running.includes('leaver');
+  machine.write({
+    'etc/systemd/system/leaver.service':
+      "[Service]\nKillMode=process\nExecStart=/bin/sh -c 'sleep 600 & exec sleep 600'\n",
+  });
+  await systemctl('start', 'leaver');
+  t.true(await isRunning());
+  await systemctl('stop', 'leaver');
+  const left = await inside('sh', '-c', 'grep -l leaver.service /proc/[0-9]*/cgroup');
+  t.false(await isRunning());
+  await inside('sh', '-c', `kill ${left.split('/')[2]}`);
+});
+
 test('a pod sees which services run, and takes none of its own sysctls for those of the host', async (t) => {
   await inside('systemd-run', '--unit=iscsid', '--slice=storage', 'sleep', '600');
   await inside('systemd-run', '--unit=exited', '--remain-after-exit', '-p', 'Type=oneshot', 'true');

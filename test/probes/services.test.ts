@@ -2,7 +2,7 @@
 import test from 'ava';
 import { services } from '../../src/probes/services.js';
 import { under } from '../helpers/hardware.js';
-import { createHostTree } from '../helpers/host-tree.js';
+import { createHostTree, link } from '../helpers/host-tree.js';
 import { read } from '../helpers/probe.js';
 
 const [FULL, EMPTY] = ['populated 1\nfrozen 0\n', 'populated 0\nfrozen 0\n'];
@@ -32,6 +32,15 @@ for (const tree of ['sys/fs/cgroup', 'sys/fs/cgroup/unified']) {
     ]);
   });
 }
+
+test("systemd's own records leave out a stopped service that left processes behind", async (t) => {
+  const groups = under('sys/fs/cgroup/system.slice', {
+    'iscsid.service/cgroup.events': FULL,
+    'containerd.service/cgroup.events': FULL,
+  });
+  const records = { 'run/systemd/units/invocation:iscsid.service': link('0123456789abcdef') };
+  t.deepEqual(await runningIn(t, { ...groups, ...records }), ['iscsid']);
+});
 
 const version1 = (procs) =>
   under('sys/fs/cgroup/systemd/system.slice', {
