@@ -241,6 +241,14 @@ test('an upgrade leaves a stopped agent stopped, and a running timer running', a
   await node.hasLabel(OS, 'metal-os');
 });
 
+test('an upgrade finishes, and says so, if the agent cannot start again', async (t) => {
+  const { write, systemctl, shell } = debian;
+  await systemctl('start', 'hostcaps');
+  write({ 'etc/hostcaps/config.yaml': 'interval: soon' });
+  t.regex(await shell('dpkg --install next.deb'), /hostcaps\.service did not start/);
+  write({ 'etc/hostcaps/config.yaml': CONFIG });
+});
+
 test('removing stops the units, and keeps the config and the labels', async (t) => {
   const { systemctl, show, shell, node, root } = debian;
   await systemctl('start', 'hostcaps');
@@ -313,6 +321,10 @@ test('the documented steps install and upgrade the archive', async (t) => {
   await shell('systemctl start hostcaps');
   t.is(read(root, 'etc/hostcaps/config.yaml'), CONFIG);
   await node.hasLabel(RACK, 'r12');
+
+  // As where /usr/local is read-only.
+  write({ 'etc/hostcaps/hostcaps.env': 'PATH=/opt/hostcaps/bin:/usr/bin:/bin\n' });
+  await t.notThrowsAsync(shell('rm /usr/local/bin/*hostcaps; systemctl restart hostcaps'));
 });
 
 // No release 24 from nodejs.org is at hand, so this machine's own stands in for it.
