@@ -4,12 +4,28 @@ import fs from 'node:fs';
 import { bundle } from './bundle.js';
 import { librariesOf, licencesOf } from './licences.js';
 
+/** What the agent loads. Each part has these modules, and what they import that no earlier part has. */
+const AGENT_PARTS = {
+  config: ['src/config/parse.ts'],
+  agent: [
+    'src/cli/commands/agent/agent.ts',
+    'src/agent/health/server.ts',
+    'src/cli/render/winston-writer.ts',
+  ],
+  reports: ['src/agent/reports/keeper.ts', 'src/agent/reports/writer.ts'],
+  rules: ['src/rules/compile.ts'],
+  objects: ['src/nfd/objects/objects.ts', 'src/agent/follow-objects.ts'],
+};
+
 fs.rmSync('dist', { recursive: true, force: true });
-const metafiles = await bundle({
-  'hostcaps.cjs': 'scripts/launcher/launcher.ts',
-  'write-bytecode.cjs': 'scripts/launcher/write-bytecode.ts',
-  'main.cjs': 'src/main.ts',
-});
+const metafiles = await bundle(
+  {
+    'hostcaps.cjs': 'scripts/launcher/launcher.ts',
+    'write-bytecode.cjs': 'scripts/launcher/write-bytecode.ts',
+    'main.cjs': 'src/main.ts',
+  },
+  AGENT_PARTS,
+);
 fs.writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licencesOf(metafiles));
 fs.writeFileSync('dist/libraries.json', JSON.stringify(librariesOf(metafiles)));
 execFileSync(process.execPath, ['dist/write-bytecode.cjs'], { stdio: 'inherit' });

@@ -3,7 +3,7 @@ import esbuild from 'esbuild';
 import { exportsOf, usedExports } from './exports.js';
 import { fileOf } from './libraries.js';
 import { partsOf } from './parts.js';
-import { cutDown, splitOff } from './plugins.js';
+import { cutDown, plainBuiltIns, splitOff } from './plugins.js';
 
 // CommonJS starts sooner than ES modules. A dynamic import becomes a module that runs on first use.
 const OPTIONS = {
@@ -19,7 +19,7 @@ const OPTIONS = {
 };
 
 /** `entryPoints` maps each file to its source. Returns esbuild's metafiles. */
-export async function bundle(entryPoints) {
+export async function bundle(entryPoints, namedParts = {}) {
   const metafiles = new Map();
   /** The exports that are used, by library. */
   const libraries = new Map();
@@ -41,6 +41,7 @@ export async function bundle(entryPoints) {
       plugins: [
         ...plugins,
         cutDown((library) => deferred.add(library)),
+        plainBuiltIns,
         splitOff((library) => (imported.add(library), linkTo(library))),
       ],
     });
@@ -54,7 +55,7 @@ export async function bundle(entryPoints) {
   }
 
   for (const entry of Object.entries(entryPoints))
-    for (const { file, input, plugins } of await partsOf(...entry))
+    for (const { file, input, plugins } of await partsOf(...entry, namedParts))
       await write(file, input, plugins);
   for (const file of pending) {
     pending.delete(file);

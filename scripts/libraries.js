@@ -1,4 +1,5 @@
-// How each library is cut down, so that a run loads only what it uses.
+// How each library is cut down, so that a run loads only what it uses. Each line is here because
+// a limit in docs/performance.md needs it.
 
 export const CLIENT = '@kubernetes/client-node';
 
@@ -12,7 +13,7 @@ export const INLINED = [
 
 /** Imported at once, but needed only for proxies, plugins or shell commands. They load on first use. */
 export const DEFERRED = {
-  [CLIENT]: ['socks-proxy-agent', 'hpagent', 'jsonpath-plus', 'node:child_process'],
+  [CLIENT]: ['socks-proxy-agent', 'hpagent', 'jsonpath-plus'],
   commander: ['node:child_process'],
   systeminformation: ['node:child_process'],
 };
@@ -21,15 +22,6 @@ export const DEFERRED = {
 export const UNUSED = {
   // We bring our own transport, and call openid-client ourselves.
   [CLIENT]: ['undici', 'socks', 'openid-client'],
-  winston: ['./file', './http', './stream'],
-  logform: ['./cli', './uncolorize', './timestamp', './pretty-print', '@colors/colors/safe'],
-  'prom-client': [
-    './lib/cluster',
-    './lib/pushgateway',
-    './lib/defaultMetrics',
-    './lib/summary',
-    './lib/histogram',
-  ],
 };
 
 /** The package's own production build, without the colour libraries of its debug output. */

@@ -39,6 +39,24 @@ export function splitOff(standIn) {
   };
 }
 
+/** A default import of `node:fs` and its like is then the module itself, and not a copy of getters. */
+export const plainBuiltIns = {
+  name: 'plain-built-ins',
+  setup(build) {
+    build.onResolve({ filter: /^node:/ }, ({ path, kind, namespace, importer }) => {
+      if (namespace === 'built-in') return { path, external: true };
+      const isOurs = kind === 'import-statement' && !libraryAt(importer);
+      return isOurs ? { path, namespace: 'built-in' } : undefined;
+    });
+    build.onLoad({ filter: /./, namespace: 'built-in' }, async ({ path }) => {
+      const names = Object.keys(await import(path)).filter((name) => name !== 'default');
+      return {
+        contents: `export { ${names.join()} } from '${path}'; export default require('${path}');`,
+      };
+    });
+  },
+};
+
 /** Defers, replaces or leaves out parts of libraries. `onDeferred` hears of those that need a file. */
 export function cutDown(onDeferred) {
   return {

@@ -13,11 +13,7 @@ labels: { example.com/a: b }
 rules: [{ name: a, when: 'os.id != "" && ["a"].exists(b, b.startsWith("a"))', labelsFrom: '{"a": os.id}' }]
 `;
 // Every start of the agent needs most of these, and the rehearsal has no cluster.
-const WHOLE = [
-  'lib-kubernetes-client-node-dist-config-js.cjs',
-  'part-src-agent.cjs',
-  'part-src-kube.cjs',
-];
+const WHOLE = ['lib-kubernetes-client-node-dist-config-js.cjs', 'part-agent.cjs'];
 
 const cache = cacheDirectory(__dirname);
 fs.rmSync(cache, { recursive: true, force: true });
@@ -46,7 +42,7 @@ process.argv.splice(
   Infinity,
   '--print',
   '-o',
-  'json',
+  'yaml',
   '--config',
   `${cache}/config.yaml`,
   '--cloud',

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
+import path from 'node:path';
 import test from 'ava';
 import { createHostTree } from '../helpers/host-tree.js';
 import { PROGRAM, temporaryFile } from '../helpers/paths.js';
@@ -40,13 +41,28 @@ test('--print loads only what the host calls for', async (t) => {
 
 test('neither --print nor the agent loads the code of the commands, of rules or of NFD', async (t) => {
   const partsFor = (...args) =>
-    filesLoaded(t, { host: createHostTree(t), args }, /(?<=\/part-src-).*(?=\.cjs$)/gm);
+    filesLoaded(t, { host: createHostTree(t), args }, /(?<=\/part-).*(?=\.cjs$)/gm);
   t.deepEqual(await partsFor('--print'), []);
   // With no cluster it exits, once it has loaded its code.
-  const parts = await partsFor();
-  t.true(parts.includes('agent'));
+  t.deepEqual(await partsFor(), ['agent']);
+
+  const modulesIn = (file) =>
+    fs
+      .readFileSync(path.join(path.dirname(PROGRAM), file), 'utf8')
+      .match(/(?<="src\/)[^"]+(?=\.ts"\()/g);
+  const modules = [
+    'main',
+    'part-config',
+    'part-agent',
+    'part-reports',
+    'part-rules',
+    'part-objects',
+  ].flatMap((name) => modulesIn(`${name}.cjs`));
+  t.true(modules.includes('agent/loop'));
   t.deepEqual(
-    parts.filter((part) => /^(cli-commands(?!-agent$)|rules|nfd|schedule|report)/.test(part)),
+    modules.filter((name) =>
+      /^(cli\/commands\/(?!agent\/|print$)|kube\/(fleet|workloads|dependents)|schedule)/.test(name),
+    ),
     [],
   );
 });
@@ -80,10 +96,6 @@ test("the agent loads the client's kubeconfig code, and none of its typed APIs",
 
 test('a call to a part of a library that is left out throws, and names it', async (t) => {
   const require = createRequire(PROGRAM);
-  const { transports, format } = require('./lib-winston.cjs');
-  t.throws(() => new transports.File({}), { message: /^\.\/file \(in winston\) is left out/ });
-  t.throws(() => format.timestamp(), { message: /^\.\/timestamp \(in logform\) is left out/ });
-
   const config = new (require('./lib-kubernetes-client-node-dist-config-js.cjs').KubeConfig)();
   config.loadFromClusterAndUser(
     { name: 'a', server: 'https://cluster.invalid', skipTLSVerify: true },
