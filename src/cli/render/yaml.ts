@@ -1,6 +1,6 @@
 import { DEFAULT_SCHEMA, dump, Type } from 'js-yaml';
 import { isTypedInGo } from '../../config/yaml-types.js';
-import { printable, printableLines } from '../../model/text.js';
+import { printable, printableLines, toJson } from '../../model/text.js';
 
 const isUnsafe = (text: unknown) => typeof text === 'string' && printable(text) !== text;
 
@@ -14,14 +14,12 @@ const SCHEMA = DEFAULT_SCHEMA.extend({
 
 /** The same data as its JSON would give. */
 export function toYaml(value: object): string {
-  let needsEscapes = false;
-  const data: unknown = JSON.parse(JSON.stringify(value), (key, item: unknown) => {
-    needsEscapes ||= isUnsafe(key) || isUnsafe(item);
-    return item;
-  });
+  const json = toJson(value);
+  // JSON escapes what is not printable, besides each quote and backslash.
+  const needsEscapes = json.replaceAll(/\\["\\]/g, '').includes('\\');
   // An escape needs double quotes, and the library would write a line break as a block.
   const quoting = needsEscapes ? ({ forceQuotes: true, quotingType: '"' } as const) : {};
-  const text = dump(data, { lineWidth: -1, schema: SCHEMA, ...quoting });
+  const text = dump(JSON.parse(json), { lineWidth: -1, noRefs: true, schema: SCHEMA, ...quoting });
   // The library leaves marks of direction as they are.
   return printableLines(text);
 }
