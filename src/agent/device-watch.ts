@@ -2,7 +2,6 @@ import type { Host } from '../host/host.js';
 import { EventCounter } from '../host/uevents.js';
 import type { Demand } from '../probes/demand.js';
 import { signReader } from '../probes/signs.js';
-import { orUnknown } from '../probes/sysfs.js';
 
 /** A change must reach the Node within 10 s, and each look costs an idle agent a wake-up. */
 export const LOOK_INTERVAL_MS = 7500;
@@ -28,8 +27,10 @@ const watches = new Map<string, DeviceWatch>();
 export class DeviceWatch {
   readonly #host: Host;
   readonly #seen = new Map<Follower, Seen>();
-  #counter: EventCounter | null | undefined;
+  #counter: EventCounter | undefined;
   #isLooking = false;
+  /** The count of events at a look that found every sign current. */
+  #calmAt: string | undefined;
 
   /** Probes share one, so that the agent wakes once for all of them. */
   static of(host: Host): DeviceWatch {
@@ -45,14 +46,12 @@ export class DeviceWatch {
 
   /** Call it before each reading. Later looks compare with the sign as it is now. */
   async follow(follower: Follower, host: Host): Promise<void> {
-    if (this.#counter === undefined)
-      this.#counter = await host.withoutBlocking(
-        ({ files }) => orUnknown(() => EventCounter.of(files)) ?? null,
-      );
+    this.#counter = await EventCounter.of(host);
     const [events, seen] = [this.#counter?.read(), this.#seen.get(follower)];
     if (seen && isCurrent(seen, events)) return;
     const [sign = ''] = await readSigns(host, [follower]);
     this.#seen.set(follower, { sign, events, isSettling: seen?.isSettling ?? false });
+    this.#calmAt = undefined;
   }
 
   forget(follower: Follower): void {
@@ -62,9 +61,11 @@ export class DeviceWatch {
   #look(): void {
     if (this.#isLooking) return;
     const events = this.#counter?.read();
+    if (events !== undefined && events === this.#calmAt) return;
     const stale: Follower[] = [];
     for (const [follower, seen] of this.#seen)
       if (seen.isSettling || !isCurrent(seen, events)) stale.push(follower);
+    this.#calmAt = stale.length === 0 ? events : undefined;
     if (stale.length === 0) return;
     this.#isLooking = true;
     void this.#compare(stale, events).finally(() => (this.#isLooking = false));

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { now } from '../host/clock.js';
 import { DirectoryWatch } from '../host/directory-watch.js';
+import { Trail } from '../host/trail.js';
+import { EventCounter } from '../host/uevents.js';
 import { ProbeCache } from '../probes/cache.js';
 import type { Demand } from '../probes/demand.js';
 import type { Probe, ProbeInput } from '../probes/probe.js';
@@ -12,18 +14,24 @@ import { StandIn } from './stand-in.js';
 const FIRST_RETRY_MS = 1000;
 /** Lets a writer finish, and bounds how often a busy directory is read. */
 const CHANGE_DELAY_MS = 5;
+/** A probe runs at least this often, whatever its trail says. */
+const LONGEST_TRUST_MS = 60 * 60_000;
 
 /** One probe: when it is due, and what it last found. */
 export class ProbeRunner {
   readonly probe: Probe;
   /** The same object for as long as the probe finds the same. */
   reading: Reading | undefined;
-  /** When the last reading began, and how long it took. */
+  /** When the last reading began or was last confirmed, and how long it took. */
   readAt = 0;
   took = 0;
   /** Which input gave the last good reading. */
   lastVia: string | undefined;
-  dueAt: number;
+  /** When it must be read. */
+  #readDueAt = 0;
+  /** When it must be read unless its trail still holds. */
+  #checkDueAt = Infinity;
+  #trail: Trail | undefined;
   running: { since: number; done: Promise<void> } | undefined;
   #cache = new ProbeCache();
   #demand: Demand;
@@ -41,7 +49,6 @@ export class ProbeRunner {
   constructor(probe: Probe, demand: Demand, wake: () => void) {
     this.probe = probe;
     this.#demand = demand;
-    this.dueAt = 0;
     this.#wake = wake;
     const onChange = () => {
       if (this.readBy(now() + CHANGE_DELAY_MS)) wake();
@@ -72,11 +79,29 @@ export class ProbeRunner {
     return this.#demandAnswered === this.#demand;
   }
 
+  get dueAt(): number {
+    return Math.min(this.#readDueAt, this.#checkDueAt);
+  }
+
   /** Returns whether that is sooner than it was due. */
   readBy(time: number): boolean {
     const isSooner = time < this.dueAt;
-    if (isSooner) this.dueAt = time;
+    this.#readDueAt = Math.min(time, this.#readDueAt);
     return isSooner;
+  }
+
+  /** The next interval reads it, since something other than the host's files has changed. */
+  forgetTrail(): void {
+    this.#trail = undefined;
+  }
+
+  /** Lets the last reading stand for another interval if nothing that it read has changed. */
+  confirm(holds: (trail: Trail) => boolean, interval: number): boolean {
+    const time = now();
+    if (this.#readDueAt <= time) return false;
+    if (!this.#isFinal && !(this.#trail && holds(this.#trail))) return false;
+    [this.readAt, this.#checkDueAt] = [time, nextOnGrid(interval)];
+    return true;
   }
 
   start(
@@ -84,14 +109,17 @@ export class ProbeRunner {
     interval: number,
   ): void {
     const since = now();
-    this.dueAt = Infinity;
+    [this.#readDueAt, this.#checkDueAt] = [Infinity, Infinity];
     const done = input
       .then(async (given) => {
         if (interval > LOOK_INTERVAL_MS && hasSign(this.probe.name)) {
           this.#devices = DeviceWatch.of(given.host);
           await this.#devices.follow(this.#follower, given.host);
         }
-        return this.#standIn.apply(await this.#read(given), given);
+        // The first reading leaves none, since the first write waits for it.
+        this.#trail = this.reading && new Trail(await EventCounter.of(given.host));
+        const host = this.#trail ? given.host.leaving(this.#trail) : given.host;
+        return this.#standIn.apply(await this.#read({ ...given, host }), given);
       })
       .then((reading) => {
         this.#record(reading, interval);
@@ -107,12 +135,21 @@ export class ProbeRunner {
     this.#devices?.forget(this.#follower);
   }
 
+  get #isFinal(): boolean {
+    return (
+      Boolean(this.probe.readOnce) &&
+      this.reading?.state === 'ok' &&
+      this.#demandMet === this.#demand
+    );
+  }
+
   async #read(input: Omit<ProbeInput, 'remember' | 'readAgain' | 'demand'>): Promise<Reading> {
     const demand = this.#demand;
-    if (this.probe.readOnce && this.reading?.state === 'ok' && this.#demandMet === demand)
-      return this.reading;
+    if (this.reading && this.#isFinal) return this.reading;
     this.#demandMet = demand;
     const readAgain: ProbeInput['readAgain'] = ({ onChangeIn, at = Infinity }) => {
+      // The time of day can step, so each interval works out anew when that is.
+      if (at < Infinity) this.forgetTrail();
       if (onChangeIn) this.#watch.follow(onChangeIn);
       this.readBy(now() + at - Date.now());
     };
@@ -129,9 +166,17 @@ export class ProbeRunner {
     if (reading.state === 'ok' && reading.facts) this.lastVia = this.probe.via?.(reading.facts);
 
     this.#failures = reading.state === 'failed' ? this.#failures + 1 : 0;
-    if (this.#failures > 0) this.readBy(now() + FIRST_RETRY_MS * 2 ** (this.#failures - 1));
+    if (this.#failures > 0) {
+      this.forgetTrail();
+      this.readBy(now() + FIRST_RETRY_MS * 2 ** (this.#failures - 1));
+    }
     if (reading.state === 'ok') this.readBy(this.#standIn.until ?? Infinity);
-    // Probes fall due together, on a grid, so that an idle agent wakes once an interval.
-    this.readBy((Math.floor(now() / interval) + 1) * interval);
+    this.readBy(nextOnGrid(interval, Math.max(LONGEST_TRUST_MS - interval, 0)));
+    this.#checkDueAt = nextOnGrid(interval);
   }
+}
+
+/** Probes fall due together, on a grid, so that an idle agent wakes once an interval. */
+function nextOnGrid(interval: number, delay = 0): number {
+  return (Math.floor((now() + delay) / interval) + 1) * interval;
 }

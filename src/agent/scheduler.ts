@@ -2,6 +2,7 @@ import type { Config } from '../config/config.js';
 import { now, waitUntil } from '../host/clock.js';
 import { Host } from '../host/host.js';
 import { readMachineIds } from '../host/identity.js';
+import { Trail } from '../host/trail.js';
 import type { NodeView } from '../kube/node-view.js';
 import type { MachineIds } from '../model/node.js';
 import { OBJECT_READINGS } from '../nfd/objects/readings.js';
@@ -126,7 +127,9 @@ export class Scheduler {
 
   /** The probes that ask the Node wait for this, and run again when the kubelet's report changes. */
   observe(node: NodeView): void {
+    if (node === this.#node) return;
     this.#node = node;
+    for (const runner of this.#runners) if (runner.probe.usesNode) runner.forgetTrail();
     const fingerprint = JSON.stringify([node.uid, node.kubelet]);
     if (fingerprint === this.#nodeFingerprint) return;
     this.#nodeFingerprint = fingerprint;
@@ -139,9 +142,10 @@ export class Scheduler {
 
   startDue(): void {
     const time = now();
+    const holds = Trail.checker();
     let host: Host | undefined;
     for (const runner of this.#ready()) {
-      if (runner.dueAt > time) continue;
+      if (runner.dueAt > time || runner.confirm(holds, this.config.interval)) continue;
       host ??= new Host(this.#settings.host);
       runner.start(this.#inputFor(runner, host), this.config.interval);
       // These come later in the list, and wait for it.

@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Evidence } from './evidence.js';
 import type { RemoteCalls } from './remote-calls.js';
 import { SYSTEM_CALLS, type CallName, type FileInfo } from './system-calls.js';
+import type { Trail } from './trail.js';
 
 // /proc/cpuinfo takes about 3.5 KiB for each CPU.
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
@@ -33,13 +34,18 @@ export class HostFiles {
   readonly #prefix: string;
   /** Set if some mount is remote. */
   readonly #remote: RemoteCalls | undefined;
+  readonly #trail: Trail | undefined;
   readonly #resolved = new Map<string, string>();
+  /** Entries that were not there when a path was resolved. Nothing below them is asked for. */
+  readonly #missing = new Set<string>();
 
-  constructor(root: string, evidence?: Evidence, remote?: RemoteCalls) {
+  constructor(root: string, evidence?: Evidence, remote?: RemoteCalls, trail?: Trail) {
     this.#remote = remote;
+    this.#trail = trail;
     this.root = path.resolve(root);
     this.#prefix = this.root === '/' ? '' : this.root;
     this.evidence = evidence;
+    if (this.root === '/' && !remote) trail?.noteUnfollowedLinks();
   }
 
   /** Files what `read` looks at as the evidence for a subject. */
@@ -48,7 +54,7 @@ export class HostFiles {
   }
 
   readBytes(file: string, limit = MAX_FILE_BYTES): Buffer | undefined {
-    const bytes = this.#attempt(file, () => this.#call('read', this.locate(file), limit));
+    const bytes = this.#attempt(file, () => this.#callIfThere('read', this.locate(file), limit));
     if (!bytes) this.refuseBrokenLink(file);
     return bytes;
   }
@@ -70,7 +76,7 @@ export class HostFiles {
 
   list(directory: string): string[] | undefined {
     const names = this.#attempt(directory, () =>
-      this.#call('readdir', this.locate(directory)).toSorted(),
+      this.#callIfThere('readdir', this.locate(directory))?.toSorted(),
     );
     if (names) this.evidence?.note(directory, `${directory} lists ${names.join(' ') || 'nothing'}`);
     else this.refuseBrokenLink(directory);
@@ -80,7 +86,9 @@ export class HostFiles {
   /** For a path that was not found: throws if that is because a link on the way leads nowhere. */
   refuseBrokenLink(missing: string): void {
     for (let entry = missing; entry !== path.dirname(entry); entry = path.dirname(entry)) {
-      const stats = this.#quietly(entry, () => this.#call('lstat', this.#locateEntry(entry)));
+      const stats = this.#quietly(entry, () =>
+        this.#callIfThere('lstat', this.#locateEntry(entry)),
+      );
       if (!stats) continue;
       if (stats.isLink && !this.#quietly(entry, () => this.#follow(entry)))
         throw new Error(`${entry} is a link to nothing`);
@@ -146,14 +154,22 @@ export class HostFiles {
   }
 
   #call<Name extends CallName>(name: Name, file: string, limit?: number) {
-    const result = this.#remote
-      ? this.#remote.make(name, file, limit)
-      : SYSTEM_CALLS[name](file, limit);
+    const make = () =>
+      this.#remote ? this.#remote.make(name, file, limit) : SYSTEM_CALLS[name](file, limit);
+    const result = this.#trail
+      ? this.#trail.follow([name, file, limit], file.slice(this.#prefix.length), make)
+      : make();
     return result as ReturnType<(typeof SYSTEM_CALLS)[Name]>;
   }
 
   #follow(file: string): FileInfo | undefined {
-    return this.#call('stat', this.locate(file));
+    return this.#callIfThere('stat', this.locate(file));
+  }
+
+  /** Resolving the path may just have shown that it is missing, and a failed call is costly. */
+  #callIfThere<Name extends CallName>(name: Name, located: string, limit?: number) {
+    if (this.#missing.has(located.slice(this.#prefix.length))) return undefined;
+    return this.#call(name, located, limit);
   }
 
   #attempt<T>(file: string, action: () => T): T | undefined {
@@ -197,7 +213,11 @@ export class HostFiles {
     const entry = `${directory}/${name}`;
     const known = this.#resolved.get(entry);
     if (known !== undefined) return known;
-    const stats = this.#call('lstat', this.#prefix + entry);
+    const stats = this.#missing.has(directory)
+      ? undefined
+      : this.#call('lstat', this.#prefix + entry);
+    if (stats) this.#missing.delete(entry);
+    else this.#missing.add(entry);
     if (stats?.isDirectory) this.#resolved.set(entry, entry);
     if (!stats?.isLink) return entry;
     if (++count.links > MAX_LINKS) throw new Error('too many symbolic links encountered');

@@ -10,6 +10,7 @@ import { Mounts } from './mounts.js';
 import { sharesNamespaceWithInit, type Namespace } from './namespaces.js';
 import type { ReadableNames } from './readable-names.js';
 import { RemoteCalls } from './remote-calls.js';
+import type { Trail } from './trail.js';
 
 const PROCFS_MAGIC = 0x9fa0;
 /** The folders that systemd's PrivateDevices and PrivateTmp replace for a service. */
@@ -33,11 +34,13 @@ export class Host {
   readonly files: HostFiles;
   readonly #options: HostOptions;
   readonly #remote: RemoteCalls | undefined;
+  readonly #trail: Trail | undefined;
   #mounts: { table: Mounts | undefined } | undefined;
   #mountinfo: { host: string; own: string } | undefined;
 
-  constructor(options: HostOptions, evidence?: Evidence, remote?: RemoteCalls) {
-    this.files = new HostFiles(options.root, evidence, remote);
+  constructor(options: HostOptions, evidence?: Evidence, remote?: RemoteCalls, trail?: Trail) {
+    this.files = new HostFiles(options.root, evidence, remote, trail);
+    this.#trail = trail;
     this.#options = options;
     this.#remote = remote;
   }
@@ -47,16 +50,32 @@ export class Host {
    * files it is called several times, and the last call counts.
    */
   async withoutBlocking<T>(read: (host: Host) => T | Promise<T>): Promise<T> {
-    const { table } = (this.#mounts ??= { table: Mounts.read() });
+    const { table } = this.#readMounts();
     if (!table) return read(this);
     const remote = new RemoteCalls(table);
     for (;;) {
-      const host = new Host(this.#options, this.files.evidence && new Evidence(), remote);
+      const host = new Host(
+        this.#options,
+        this.files.evidence && new Evidence(),
+        remote,
+        this.#trail,
+      );
       const [outcome] = await Promise.allSettled([(async () => read(host))()]);
       if (remote.isWaiting) await remote.fetch();
       else if (outcome.status === 'fulfilled') return outcome.value;
       else throw outcome.reason;
     }
+  }
+
+  #readMounts() {
+    return (this.#mounts ??= { table: Mounts.read() });
+  }
+
+  /** The same host, which notes on the trail all that is asked of it. */
+  leaving(trail: Trail): Host {
+    const host = new Host(this.#options, undefined, undefined, trail);
+    host.#mounts = this.#readMounts();
+    return host;
   }
 
   /** The same host, with no path remembered. */
@@ -67,6 +86,12 @@ export class Host {
   /** Throws if this call of `withoutBlocking` will not count, so that nothing is kept or sent. */
   requireFinalAttempt(): void {
     if (this.#remote?.isWaiting) throw new Error('some files have not been read yet');
+  }
+
+  /** Call it before asking anything but a file. */
+  #lookBeyondFiles(): void {
+    this.requireFinalAttempt();
+    this.#trail?.spoil();
   }
 
   /** Whether the root is the running machine rather than a captured tree. */
@@ -133,29 +158,21 @@ export class Host {
     return this.isRunningMachine ? (await import('node:os')).machine() : undefined;
   }
 
-  /** In bytes. Undefined unless our own /proc/meminfo, which systeminformation reads, is the host's. */
-  async memory(): Promise<{ total: number; swap: number } | undefined> {
-    const own = new HostFiles('/', undefined, this.#remote);
-    if (this.files.root !== '/' && ![this.files, own].every(hasKernelsMeminfo)) return undefined;
-    this.requireFinalAttempt();
-    const { readMemory } = await import('./memory.js');
-    return readMemory();
-  }
-
   /** Whether a total from the host's /proc/meminfo may be the pod's: LXCFS shows a reader its own limit. */
   mayBeOwnMemory(totalBytes: number): boolean {
-    if (this.isOwnContainer) return !hasKernelsMeminfo(this.files);
+    if (this.isOwnContainer) return this.files.fileSystemType('/proc/meminfo') !== PROCFS_MAGIC;
     return this.#options.inPod && totalBytes === process.constrainedMemory();
   }
 
   /** Undefined for a captured tree. */
   async inventory(): Promise<Inventory | undefined> {
+    this.#trail?.spoil();
     return this.isRunningMachine ? (await import('./inventory.js')).readInventory() : undefined;
   }
 
   /** These run the tools of this process's own root, so they suit only an agent on the host itself. */
   async inventoryTools(): Promise<InventoryTools> {
-    this.requireFinalAttempt();
+    this.#lookBeyondFiles();
     return import('./inventory-tools.js');
   }
 
@@ -173,7 +190,7 @@ export class Host {
   }
 
   async metadata(service: MetadataService): Promise<MetadataClient> {
-    this.requireFinalAttempt();
+    this.#lookBeyondFiles();
     const { MetadataClient } = await import('./metadata.js');
     const { metadataUrl } = this.#options;
     return new MetadataClient(metadataUrl ? { ...service, origins: [metadataUrl] } : service);
@@ -181,18 +198,14 @@ export class Host {
 
   /** The files that hold a path which the user named: the host's if they do, or else our own. */
   filesHolding(file: string): HostFiles {
-    const own = new HostFiles('/', this.files.evidence, this.#remote);
+    const own = new HostFiles('/', this.files.evidence, this.#remote, this.#trail);
     return !this.files.exists(file) && own.exists(file) ? own : this.files;
   }
 
   /** Undefined if the daemon answers but does not serve CRI. */
   async askRuntime(locatedSocket: string): Promise<CriAnswer | undefined> {
-    this.requireFinalAttempt();
+    this.#lookBeyondFiles();
     const { askRuntime } = await import('./cri.js');
     return askRuntime(locatedSocket);
   }
-}
-
-function hasKernelsMeminfo(files: HostFiles): boolean {
-  return files.fileSystemType('/proc/meminfo') === PROCFS_MAGIC;
 }

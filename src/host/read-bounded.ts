@@ -8,7 +8,7 @@ export function readBounded(descriptor: number, limit: number): Buffer {
     const chunks: Buffer[] = [];
     for (let total = 0; total <= limit;) {
       const length = fs.readSync(descriptor, chunk, 0, chunk.length, null);
-      if (length === 0) return Buffer.concat(chunks, total);
+      if (length === 0) return (chunks.length === 1 && chunks[0]) || Buffer.concat(chunks, total);
       chunks.push(Buffer.from(chunk.subarray(0, length)));
       total += length;
     }

@@ -22,7 +22,7 @@ export interface MemoryFacts {
 
 export const memory: Probe<MemoryFacts> = {
   name: 'memory',
-  doc: "Size and swap come through systeminformation where the agent's own `/proc/meminfo` is the host's, and otherwise from the host's file.",
+  doc: `The size and the swap space come from the host's \`${MEMINFO}\`.`,
   facts: {
     gib: ['int', 'The installed memory in GiB, [rounded up to a usual size](sources.md#memory)'],
     totalBytes: ['int', 'The memory that the kernel can use'],
@@ -78,8 +78,8 @@ export const memory: Probe<MemoryFacts> = {
       value: (f) => ifTrue(f.persistent),
     },
   ],
-  async read(input) {
-    const bytes = await readTotals(input);
+  read(input) {
+    const bytes = readTotals(input);
     if (typeof bytes === 'string') {
       const rest = orUnknown(() => readDetails(input));
       const known = rest ? { gib: null, totalBytes: null, swapBytes: null, ...rest } : undefined;
@@ -95,7 +95,7 @@ export const memory: Probe<MemoryFacts> = {
 };
 
 /** The sizes in bytes, or why there are none to be had. */
-async function readTotals({ host, remember }: ProbeInput) {
+function readTotals({ host }: ProbeInput) {
   const text = host.files.readValue(MEMINFO);
   if (text === undefined) return `the host root has no ${MEMINFO}`;
   const [total, swap] = ['Mem', 'Swap'].map((kind) => {
@@ -104,8 +104,7 @@ async function readTotals({ host, remember }: ProbeInput) {
   });
   if (!total) throw new Error(`${MEMINFO} does not give the size of memory`);
   if (host.mayBeOwnMemory(total)) return `${MEMINFO} may show the pod's memory, not the host's`;
-  // The library reads nine files, so it is asked again only when a total has changed.
-  return (await remember(`${total} ${swap}`, () => host.memory())) ?? { total, swap: swap ?? null };
+  return { total, swap: swap ?? null };
 }
 
 /**

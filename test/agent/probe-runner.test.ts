@@ -1,6 +1,7 @@
 import test from 'ava';
 import { ProbeRunner } from '../../src/agent/probe-runner.js';
 import { Host } from '../../src/host/host.js';
+import { Trail } from '../../src/host/trail.js';
 import { Demand } from '../../src/probes/demand.js';
 import { UnavailableError } from '../../src/probes/probe.js';
 import { stopClock } from '../helpers/clock.js';
@@ -40,4 +41,32 @@ test.serial('a probe with nothing to ask waits for the interval', async (t) => {
   const read = setUp(t, HOUR);
   await read();
   t.is(await read(new UnavailableError('not here')), 3600);
+});
+
+test.serial('a probe runs again only when its files change, and once an hour', async (t) => {
+  const clock = stopClock(t);
+  const tree = createHostTree(t, { 'etc/a': '1' });
+  const runs = [];
+  const read = ({ host }) => ({ runs: runs.push(host.files.read('/etc/a')) });
+  const runner = new ProbeRunner({ name: 'test', labels: [], read }, new Demand(), () => {});
+  const pass = async (minutes) => {
+    for (let minute = 0; minute < minutes; minute++) {
+      await clock.advance(Math.max(runner.dueAt - clock.time, 0));
+      if (!runner.confirm(Trail.checker(), 60_000)) {
+        runner.start(Promise.resolve({ host: new Host({ root: tree.root }) }), 60_000);
+        await runner.running.done;
+      }
+      t.is(runner.readAt, clock.time);
+    }
+  };
+  await pass(10);
+  t.deepEqual(runs, ['1', '1']);
+  tree.write({ 'etc/a': '2' });
+  await pass(60);
+  t.deepEqual(runs, ['1', '1', '2']);
+  await pass(1);
+  t.is(runs.length, 4);
+  runner.readBy(0);
+  await pass(1);
+  t.is(runs.length, 5);
 });
