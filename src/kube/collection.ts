@@ -42,8 +42,15 @@ export class Collection<Item extends KubernetesObject> {
     });
   }
 
-  openWatch(resourceVersion: string): Promise<Readable> {
-    const query = { ...this.#selector, watch: '1', allowWatchBookmarks: 'true', resourceVersion };
+  /** With no `seconds`, the server ends it after half an hour or more. */
+  openWatch(resourceVersion: string, seconds?: number): Promise<Readable> {
+    const query = {
+      ...this.#selector,
+      watch: '1',
+      allowWatchBookmarks: 'true',
+      resourceVersion,
+      ...(seconds && { timeoutSeconds: String(seconds) }),
+    };
     return this.#connection.stream({ path: this.#path, query });
   }
 }

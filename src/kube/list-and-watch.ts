@@ -8,6 +8,12 @@ import { readWatch, type ObjectChange } from './watch-stream.js';
 const HEALTHY_WATCH_MS = 5000;
 // The server sends a bookmark about once a minute, but not while no object of the resource changes.
 export const SILENCE_LIMIT_MS = 100_000;
+/**
+ * A watch that we give up on costs its connection, and a new one needs a TLS handshake. So while a
+ * collection is quiet, the server is asked to end each watch first, until this many in a row had news.
+ */
+const SHORT_WATCHES = 3;
+const SHORT_WATCH_SHARE = 0.95;
 
 /** Our copy of a collection. */
 export interface Mirror<Item extends KubernetesObject> {
@@ -37,13 +43,19 @@ export async function listAndWatch<Item extends KubernetesObject>(
 ): Promise<void> {
   const { signal, silenceLimit = SILENCE_LIMIT_MS } = following;
   let resourceVersion = following.from;
+  let shortWatchesLeft = SHORT_WATCHES;
   const isStopped = () => signal?.aborted ?? false;
   while (!isStopped()) {
     const watch = { hasLasted: false };
     let healthy: NodeJS.Timeout | undefined;
     try {
       resourceVersion ??= await mirror.read();
-      const stream = await mirror.collection.openWatch(resourceVersion);
+      const from: string = resourceVersion;
+      const seconds = Math.floor((silenceLimit * SHORT_WATCH_SHARE) / 1000);
+      const stream = await mirror.collection.openWatch(
+        from,
+        shortWatchesLeft > 0 ? seconds : undefined,
+      );
       if (signal) addAbortSignal(signal, stream);
       following.onOpen?.();
       healthy = setTimeout(() => {
@@ -51,7 +63,8 @@ export async function listAndWatch<Item extends KubernetesObject>(
         following.onHealthy();
       }, HEALTHY_WATCH_MS);
       const apply = (change: ObjectChange<Item>) => mirror.apply(change);
-      resourceVersion = await readWatch(stream, resourceVersion, apply, silenceLimit);
+      resourceVersion = await readWatch(stream, from, apply, silenceLimit);
+      shortWatchesLeft = resourceVersion === from ? SHORT_WATCHES : shortWatchesLeft - 1;
       if (!watch.hasLasted) throw new Error('the server ended the watch at once');
     } catch (error) {
       clearTimeout(healthy);

@@ -2,21 +2,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'ava';
 import { cacheDirectory } from '../../scripts/launcher/code-cache.js';
+import { BYTECODE_SPY } from '../helpers/bytecode-spy.js';
 import { createHostTree } from '../helpers/host-tree.js';
+import { IMAGE_ENV } from '../helpers/image-env.js';
 import { PROGRAM, temporaryDirectory, temporaryFile } from '../helpers/paths.js';
 import { runProgram } from '../helpers/program.js';
 
 /** Two of the files that `--print` loads when it has a config. */
 const FILES = ['lib-valibot.cjs', 'main.cjs'];
-
-// Reports each file whose bytecode V8 was given and took.
-const SPY = `const vm = require('node:vm');
-vm.Script = class extends vm.Script {
-  constructor(source, options) {
-    super(source, options);
-    if (this.cachedDataRejected === false) console.error('bytecode:', options.filename);
-  }
-};`;
 
 function copyOfBuild(t) {
   const directory = temporaryDirectory(t);
@@ -32,8 +25,9 @@ function copyOfBuild(t) {
         program: path.join(directory, path.basename(PROGRAM)),
         args: ['--print'],
         env: {
+          ...IMAGE_ENV,
           PATH: path.dirname(process.execPath),
-          NODE_OPTIONS: `--require ${temporaryFile(t, SPY, 'spy.cjs')}`,
+          NODE_OPTIONS: `${IMAGE_ENV.NODE_OPTIONS} --require ${temporaryFile(t, BYTECODE_SPY, 'spy.cjs')}`,
         },
       });
       const cached = FILES.filter((name) => result.stderr.includes(`${directory}/${name}\n`));

@@ -1,4 +1,5 @@
 import type { Log } from '../../../model/log.js';
+import { keepMemoryTrimmed } from '../../../agent/heap.js';
 import { keepNodeTrue } from '../../../agent/loop.js';
 import { Retry } from '../../../agent/retry.js';
 import { Scheduler } from '../../../agent/scheduler.js';
@@ -27,6 +28,8 @@ async function start(options: Options, settings: Settings, log: Log): Promise<ne
   scheduler.startDue();
   const apply = (config: Config) => scheduler.reconfigure(underFlags(config, options));
   followConfig(settings.configFile, settings.loaded, apply, log);
+
+  keepMemoryTrimmed();
 
   const vitals = new Vitals();
   if (options.listen)
