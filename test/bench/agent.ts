@@ -1,16 +1,21 @@
 import { pciDevice } from '../helpers/hardware.js';
 import { createHostTree } from '../helpers/host-tree.js';
-import { freePorts } from '../helpers/servers.js';
 import { sleep } from '../helpers/wait.js';
+import { WITH_RULES, addObjects } from './idle.js';
 import { timed, timeToExit } from './measure.js';
-import { allowReports, isLabelled, KEY, KUBELET_STATUS, prepareNode, watched } from './nodes.js';
+import { isLabelled, KEY, KUBELET_STATUS, prepareNode, watched } from './nodes.js';
+import { installChart, preparePod } from './pod.js';
 import { manyLabels } from './print.js';
+
+/** By then the agent has dropped its compiled code and closed its idle connection. */
+const PAST_FIRST_TRIM_MS = 6500;
 
 export async function benchAgent(scope, results, cluster) {
   const features = createHostTree(scope, {}, {});
-  const startToLabels = async (config?, args = []) => {
-    const options = { config, args: ['--features-dir', features.root, ...args] };
-    const { node, start } = await prepareNode(scope, cluster, options);
+  await installChart(cluster);
+  await addObjects(cluster);
+  const startToLabels = async (options = {}, prepare: any = preparePod) => {
+    const { node, start } = await prepare(scope, cluster, options);
     const watch = await node.watch(scope);
     let agent;
     const time = await timed(() => {
@@ -25,13 +30,17 @@ export async function benchAgent(scope, results, cluster) {
     return time;
   };
 
-  await results.time('Start to labels on the Node', { limit: 5 }, () => startAndStop());
-  await allowReports(cluster);
-  await results.time('Start to labels, as the chart starts it', {}, async () =>
-    startAndStop({ report: true }, ['--listen', `127.0.0.1:${(await freePorts(1))[0]}`]),
+  await results.time('Start to labels, as the chart starts it', { limit: 3.5 }, () =>
+    startAndStop(),
+  );
+  await results.time('Start to labels, as the unit starts it', {}, () =>
+    startAndStop({}, prepareNode),
+  );
+  await results.time('Start to labels, with 20 rules and NFD', {}, () =>
+    startAndStop({ config: WITH_RULES }),
   );
   await results.time('Start to labels, 500 labels in the config', {}, () =>
-    startAndStop({ labels: manyLabels(500) }),
+    startAndStop({ config: { labels: manyLabels(500) } }),
   );
   for (const flag of ['--once', '--dry-run']) {
     await results.time(flag, {}, async () =>
@@ -41,9 +50,14 @@ export async function benchAgent(scope, results, cluster) {
 
   const { agent, node, watch } = await startToLabels();
   await watched(node);
-  await sleep(500);
-  results.add('First labelling: writes', node.writes(), { limit: 1 });
-  results.add('First labelling: requests, with the watch', node.requests().length, { limit: 3 });
+  await sleep(PAST_FIRST_TRIM_MS);
+  const [ofNode, ofReport] = ['nodes', 'hostreports'].map((resource) =>
+    node.requests().filter(({ objectRef }) => objectRef.resource === resource),
+  );
+  const writes = ofNode.filter(({ verb }) => verb === 'patch');
+  results.add('First labelling: writes', writes.length, { limit: 1 });
+  results.add('First labelling: requests, with the watch', ofNode.length, { limit: 3 });
+  results.add('First report: requests, with the watch', ofReport.length, { limit: 3 });
   const { metadata } = await node.get();
   const ours = [
     metadata.labels,
@@ -56,9 +70,8 @@ export async function benchAgent(scope, results, cluster) {
     detail: `${Object.keys(metadata.labels).length} labels`,
   });
 
-  // Each time includes the request that does the damage.
   await results.time('Removed label put back', { limit: 2, runs: 11 }, () =>
-    timed(() => Promise.all([watch.next(isLabelled), node.label({ [KEY]: null })])),
+    repair({ node, watch }),
   );
   await results.time('Re-created Node labelled', { limit: 2, runs: 7 }, async () => {
     await node.delete();
@@ -66,7 +79,13 @@ export async function benchAgent(scope, results, cluster) {
   });
   await agent.stop();
 
-  const fresh = await startToLabels();
+  await results.time("Removed label put back, an idle agent's first", { runs: 5 }, async () => {
+    const idle = await startToLabels();
+    await sleep(PAST_FIRST_TRIM_MS);
+    return repair(idle).finally(() => idle.agent.stop());
+  });
+
+  const fresh = await startToLabels({ args: ['--features-dir', features.root] });
   await results.time('Feature file to label', { limit: 3 }, (run) =>
     timed(() =>
       Promise.all([
@@ -77,6 +96,11 @@ export async function benchAgent(scope, results, cluster) {
   );
   await fresh.agent.stop();
   await benchPlugging(scope, results, cluster);
+}
+
+/** The time includes the request that does the damage. */
+function repair({ node, watch }) {
+  return timed(() => Promise.all([watch.next(isLabelled), node.label({ [KEY]: null })]));
 }
 
 /** Each device after the first comes just after the agent has looked, which is the worst time. */

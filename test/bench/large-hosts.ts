@@ -60,7 +60,7 @@ export async function benchLargeHosts(scope, results) {
     const [first, later] = await probeTimes(host);
     results.add('  probe time', first, {
       unit: ' ms',
-      detail: `${later.toFixed(1)} ms each interval after that`,
+      detail: `${later.toFixed(1)} ms for each later reading`,
     });
     return first;
   };

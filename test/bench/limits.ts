@@ -61,7 +61,8 @@ function cappedGroup(scope) {
 }
 
 export async function benchLimits(scope, results, cluster) {
-  if (process.getuid() !== 0) return console.log('The part "limits" needs root, to make a cgroup.');
+  if (process.env.BENCH_UID !== '0')
+    return console.log('The part "limits" needs root, to make a cgroup.');
   await allowReports(cluster);
   for (const [name, make] of Object.entries(CASES)) {
     const { files = {}, host = createHostTree(scope), rules = [], ...config } = make(scope);

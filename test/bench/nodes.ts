@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { loadAll } from 'js-yaml';
+import { IMAGE_ENV } from '../helpers/image-env.js';
 import { kubeletKubeconfig } from '../helpers/identities.js';
 import { PROJECT } from '../helpers/paths.js';
 import { startProcess } from '../helpers/processes.js';
@@ -58,13 +59,19 @@ export function kubeletStatus(name, id, resources, kernelVersion) {
 
 let count = 0;
 
-/** A new Node, and the command for its agent on this machine. */
-export async function prepareNode(scope, cluster, { args = [], ...options }: any = {}) {
+export async function createNode(cluster) {
   const node = new TestNode(cluster, `bench-${count++}`);
   await node.create({}, KUBELET_STATUS);
+  return node;
+}
+
+/** A new Node, and the command for its agent on this machine, as the systemd unit starts it. */
+export async function prepareNode(scope, cluster, { args = [], env = {}, ...options }: any = {}) {
+  const node = await createNode(cluster);
   const command = await programCommand(scope, {
     host: 'this machine',
     args: ['--kubeconfig', kubeletKubeconfig(cluster, node.name), ...args],
+    env: { ...IMAGE_ENV, ...env },
     ...options,
   });
   return { node, command, start: () => startProcess(scope, ...command) };

@@ -12,9 +12,12 @@ export async function benchPrint(scope, results) {
     const command = await programCommand(scope, options);
     await results.time(name, { limit }, () => timeToExit(...command));
   };
-  await time('--print', { host: 'this machine', args: ['--print'] }, 2.5);
-  for (const format of ['json', 'yaml'])
-    await time(`--print -o ${format}`, { host: 'this machine', args: ['--print', '-o', format] });
+  for (const format of ['table', 'labels', 'json', 'yaml'])
+    await time(
+      `--print -o ${format}`,
+      { host: 'this machine', args: ['--print', '-o', format] },
+      2,
+    );
 
   const handlers = Array.from({ length: 200 }, (_, index) => `handler-${index}`);
   const host = createHostTree(scope, {
