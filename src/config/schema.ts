@@ -98,7 +98,7 @@ const probeName = oneOf(
   'probe',
   PROBES.map((probe) => probe.name),
 );
-const probes = section({ disable: [list(probeName), 'Sources to turn off'] });
+const probes = section({ disable: [list(probeName), 'Probes to turn off'] });
 
 const pool = section(
   {

@@ -24,7 +24,7 @@ export interface InventoryFacts extends Omit<Inventory, 'npus'>, Board {
 
 export const inventory: Probe<InventoryFacts> = {
   name: 'inventory',
-  doc: "More details of the hardware, which come from the library systeminformation. They describe the machine that the agent runs on, so this source is `unavailable` for a copy of a host's files. The board, the memory modules and the disks [need the host's tools](rules.md#the-inventory), and are read only when a rule uses them.",
+  doc: "More details of the hardware, which come from the library systeminformation. They describe the machine that the agent runs on, so this probe is `unavailable` for a copy of a host's files. The board, the memory modules and the disks [need the host's tools](rules.md#the-inventory), and are read only when a rule uses them.",
   facts: {
     chassisType: ['string', 'The kind of chassis, such as `Rack Mount Chassis`'],
     chassisVendor: ['string', "The chassis's maker"],

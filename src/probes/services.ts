@@ -18,7 +18,7 @@ export interface ServiceFacts {
 
 export const services: Probe<ServiceFacts> = {
   name: 'services',
-  doc: `The services that systemd runs. The agent reads systemd's control groups in \`${CGROUPS}\`. On a host without systemd, this source is \`unavailable\`.`,
+  doc: `The services that systemd runs. The agent reads systemd's control groups in \`${CGROUPS}\`. On a host without systemd, this probe is \`unavailable\`.`,
   facts: {
     running: ['list', 'The names of the system services that have a process, without `.service`'],
   },

@@ -10,7 +10,7 @@ export const NODE_FACTS: FactDocs = {
   name: ['string', "The Node's name"],
   labels: [
     'map',
-    "Other writers' labels, and those accepted from probes, files, the config and earlier rules",
+    'The labels that others have set, and those from probes, files, the config and earlier rules',
   ],
   ephemeralStorageBytes: ['int', "The Node's ephemeral storage capacity"],
 };

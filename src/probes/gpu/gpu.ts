@@ -32,7 +32,7 @@ export interface GpuFacts {
 
 export const gpu: Probe<GpuFacts> = {
   name: 'gpu',
-  doc: `The GPUs, and the data-centre accelerators of AWS, Google and Habana. The agent finds them among the devices of the source \`pci\` and in \`${PLATFORM_DEVICES}\`. [Hardware](hardware.md#gpus-and-accelerators) says where each value comes from.`,
+  doc: `The GPUs, and the data-centre accelerators of AWS, Google and Habana. The agent finds them among the devices of the probe \`pci\` and in \`${PLATFORM_DEVICES}\`. [Hardware](hardware.md#gpus-and-accelerators) says where each value comes from.`,
   needs: ['pci'],
   usesNode: true,
   facts: {

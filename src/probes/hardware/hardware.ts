@@ -22,11 +22,11 @@ const counted = new WeakMap<HardwareFacts, string[]>();
 
 export const hardware: Probe<HardwareFacts> = {
   name: 'hardware',
-  doc: 'The [hardware class](hardware.md#the-hardware-class), which is the same on machines with the same processor, memory and devices. The agent works it out from the sources `cpu` and `pci` and from `/proc/meminfo`.',
+  doc: 'The [hardware class](hardware.md#the-hardware-class), which is the same on machines with the same processor, memory and devices. The agent works it out from the probes `cpu` and `pci` and from `/proc/meminfo`.',
   needs: ['cpu', 'pci'],
   usesNode: true,
   facts: {
-    class: ['string', 'The fingerprint of `hardware.shape`, which the label holds'],
+    class: ['string', 'The fingerprint of `hardware.shape`, which is the value of the label'],
     shape: ['string', 'A line of text that describes the processor, the memory and the devices'],
   },
   labels: [

@@ -47,7 +47,7 @@ export interface NetworkFacts {
 }
 
 const INTERFACE_FIELDS = {
-  name: ['string', 'The name, such as `eth0`. A name that holds a MAC address is private'],
+  name: ['string', 'The name, such as `eth0`. A name that contains a MAC address is private'],
   mtu: ['int', 'The MTU in bytes'],
   state: ['string', "The link's state, such as `up`, `down` or `unknown`"],
   speedMbps: ['int', 'The speed in Mbit/s, or 0 if the link is down or reports none'],
