@@ -3,19 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { bundle } from './bundle.js';
 import { librariesOf, licencesOf } from './licences.js';
-
-/** What the agent loads. Each part has these modules, and what they import that no earlier part has. */
-const AGENT_PARTS = {
-  config: ['src/config/parse.ts'],
-  agent: [
-    'src/cli/commands/agent/agent.ts',
-    'src/agent/health/server.ts',
-    'src/cli/render/winston-writer.ts',
-  ],
-  reports: ['src/agent/reports/keeper.ts', 'src/agent/reports/writer.ts'],
-  rules: ['src/rules/compile.ts'],
-  objects: ['src/nfd/objects/objects.ts', 'src/agent/follow-objects.ts'],
-};
+import { AGENT_PARTS } from './parts.js';
 
 fs.rmSync('dist', { recursive: true, force: true });
 const metafiles = await bundle(

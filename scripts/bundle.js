@@ -11,8 +11,7 @@ const OPTIONS = {
   platform: 'node',
   target: 'node20',
   supported: { 'dynamic-import': false },
-  minifyWhitespace: true,
-  minifySyntax: true,
+  minify: true,
   legalComments: 'none',
   metafile: true,
   logLevel: 'warning',
@@ -60,7 +59,7 @@ export async function bundle(entryPoints, namedParts = {}) {
   for (const file of pending) {
     pending.delete(file);
     const members = [...libraries].filter(([library]) => fileOf(library) === file);
-    await write(file, { ...(await inputOf(members)), minifyIdentifiers: true });
+    await write(file, await inputOf(members));
   }
   return [...metafiles.values()];
 }

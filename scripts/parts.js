@@ -4,9 +4,22 @@
 import path from 'node:path';
 import esbuild from 'esbuild';
 
+/** What the agent loads. Each part has these modules, and what they import that no earlier part has. */
+export const AGENT_PARTS = {
+  config: ['src/config/parse.ts'],
+  agent: [
+    'src/cli/commands/agent/agent.ts',
+    'src/agent/health/server.ts',
+    'src/cli/render/winston-writer.ts',
+  ],
+  reports: ['src/agent/reports/keeper.ts', 'src/agent/reports/writer.ts'],
+  rules: ['src/rules/compile.ts'],
+  objects: ['src/nfd/objects/objects.ts', 'src/agent/follow-objects.ts'],
+};
+
 const TRIAL = { platform: 'node', write: false, metafile: true, logLevel: 'error' };
 
-/** Each part's file, and esbuild's input and plugin for it. */
+/** Each part's file and modules, and esbuild's input and plugin for it. */
 export async function partsOf(file, entryPoint, namedParts) {
   const modules = await modulesOf(entryPoint);
   const files = new Map();
@@ -39,6 +52,7 @@ export async function partsOf(file, entryPoint, namedParts) {
     const start = part === file ? `require('./${entryPoint}');` : '';
     return {
       file: part,
+      modules: [...modules.keys()].filter((module) => fileOf(module) === part),
       input: {
         stdin: {
           // Functions are hoisted out of their modules, so the whole file must be strict.

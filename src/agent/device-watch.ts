@@ -14,7 +14,8 @@ export interface Follower {
 }
 
 interface Seen {
-  sign: string;
+  /** Undefined until the first event, so that a start reads none. */
+  sign: string | undefined;
   /** The kernel's count of events before the sign was read. */
   events: string | undefined;
   /** The sign changed at the last look. Links and speeds may follow with no event. */
@@ -49,7 +50,7 @@ export class DeviceWatch {
     this.#counter = await EventCounter.of(host);
     const [events, seen] = [this.#counter?.read(), this.#seen.get(follower)];
     if (seen && isCurrent(seen, events)) return;
-    const [sign = ''] = await readSigns(host, [follower]);
+    const [sign] = seen || events === undefined ? await readSigns(host, [follower]) : [];
     this.#seen.set(follower, { sign, events, isSettling: seen?.isSettling ?? false });
     this.#calmAt = undefined;
   }

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import test from 'ava';
 import { createHostTree } from '../helpers/host-tree.js';
-import { PROGRAM, temporaryFile } from '../helpers/paths.js';
+import { PROGRAM, PROJECT, temporaryFile } from '../helpers/paths.js';
 import { runProgram } from '../helpers/program.js';
 import { startHttpServer } from '../helpers/servers.js';
 
@@ -46,18 +46,10 @@ test('neither --print nor the agent loads the code of the commands, of rules or 
   // With no cluster it exits, once it has loaded its code.
   t.deepEqual(await partsFor(), ['agent']);
 
-  const modulesIn = (file) =>
-    fs
-      .readFileSync(path.join(path.dirname(PROGRAM), file), 'utf8')
-      .match(/(?<="src\/)[^"]+(?=\.ts"\()/g);
-  const modules = [
-    'main',
-    'part-config',
-    'part-agent',
-    'part-reports',
-    'part-rules',
-    'part-objects',
-  ].flatMap((name) => modulesIn(`${name}.cjs`));
+  const { AGENT_PARTS, partsOf } = await import(path.join(PROJECT, 'scripts/parts.js'));
+  const modules = (await partsOf('main.cjs', 'src/main.ts', AGENT_PARTS))
+    .filter(({ file }) => !file.startsWith('part-src-'))
+    .flatMap((part) => part.modules.map((module) => module.slice('src/'.length, -'.ts'.length)));
   t.true(modules.includes('agent/loop'));
   t.deepEqual(
     modules.filter((name) =>
