@@ -98,6 +98,35 @@ rules:
     { sound: true },
   ));
 
+test('a requirement that needs a probe which is turned off is a warning', (t) =>
+  findsMarked(
+    t,
+    `probes: { disable: [memory] }
+require: #! warning: require: the requirement hostcaps.dev/memory.gib>8 needs the probe memory
+  - hostcaps.dev/memory.gib>8
+  - '!hostcaps.dev/memory.persistent'
+  - example.com/ready
+  - example.com/either
+  - example.com/from-a-file
+rules:
+  - { name: no-gpu, when: gpu.devices.size() == 0, labels: { example.com/either: a } }
+  - { name: ready, when: 'rules["no-gpu"]', labels: { example.com/ready: a } }
+  - { name: debian, when: os.id == "debian", labels: { example.com/either: a } }
+pools:
+  - name: a
+    selector: pool=a
+    probes: { disable: [pci] } #! pools.0..probes: the requirement example.com/ready needs the probe gpu
+  - name: b
+    selector: pool=b
+    require: [hostcaps.dev/storage.nvme] #! pools.1..require: .* needs the probe storage
+    probes: { disable: [storage] }
+  - name: c
+    selector: pool=c
+    require: [hostcaps.dev/storage.nvme]
+`,
+    { sound: true },
+  ));
+
 test('checks a values file, and its config as Helm passes it on', (t) =>
   findsMarked(
     t,

@@ -125,7 +125,7 @@ for (const [title, trials] of Object.entries(TRIALS))
     for (const workload of workloads) t.deepEqual(await nodesFor(t, workload), fitting.toSorted());
   });
 
-test('a pool turns its probe off only while the Node is in it', async (t) => {
+test("a pool's settings apply only while the Node is in it", async (t) => {
   const title = 'Give a pool its own settings';
   const { node, start, comesTo } = await join(
     t,
@@ -134,10 +134,8 @@ test('a pool turns its probe off only while the Node is in it', async (t) => {
   );
   await start();
   await comesTo(RECIPES.get(title).onNode);
-  t.is((await node.labels())['gpu.hostcaps.dev/intel'], undefined);
   await node.label({ 'example.com/pool': null });
-  await comesTo([]);
-  await node.hasLabel('gpu.hostcaps.dev/intel', '1');
+  await t.notThrowsAsync(comesTo([]));
 });
 
 test('a held node is let go when its last GPU has the driver, and is not held again', async (t) => {
@@ -186,10 +184,27 @@ test('a lost GPU stays flagged across restarts and unreadable files, until it is
   t.deepEqual(await entries(), whole);
 });
 
-test('with all recipes joined, a new GPU node is never without a taint', async (t) => {
+function allRecipes(): string {
   const configs: any[] = [...RECIPES.values()].map(({ config }) => load(config));
-  const rules = configs.flatMap((config) => config.rules ?? []);
-  const joined = dump(Object.assign({}, ...configs, { rules }));
+  const lists = ['rules', 'pools', 'require'].map((key) => ({
+    [key]: configs.flatMap((config) => config[key] ?? []),
+  }));
+  return dump(Object.assign({}, ...configs, ...lists));
+}
+
+test('with all recipes joined, a new node of the storage pool is let go', async (t) => {
+  const trial = {
+    ...TRIALS['Give a pool its own settings']['in the pool'],
+    taints: [STARTUP_TAINT],
+  };
+  const { node, once } = await join(t, await installConfig(t, allRecipes()), trial);
+  await once();
+  t.like(await node.gate(), { status: 'True' });
+  t.is(await node.taints(), undefined);
+});
+
+test('with all recipes joined, a new GPU node is never without a taint', async (t) => {
+  const joined = allRecipes();
   const trial = TRIALS['Hold a node until its driver is loaded']['every GPU bound'];
   const { node, host, start } = await join(t, await installConfig(t, joined), trial);
   const args = ['validate', temporaryFile(t, valuesOf(joined))];

@@ -10,6 +10,7 @@ import type { Offer } from '../../../model/source.js';
 import { nodeClassLabel } from '../../../plan/node-class.js';
 import { generalObjection } from '../../../plan/objections.js';
 import { findingOf, locate, type Finding, type Remark } from './finding.js';
+import { remarksOnRequirements } from './requirements.js';
 
 /** Valid for every kind of entry, so that only the key of a computed one is judged. */
 const ANY_VALUE = '1';
@@ -36,6 +37,10 @@ export function readConfig(text: string) {
 export async function remarksOn(document: unknown): Promise<Remark[]> {
   const { settings, problems } = await checkConfig(document);
   if (!settings) return problems.map((problem) => ({ ...problem, severity: 'error' }));
+  return [...remarksOnKeys(settings, document), ...remarksOnRequirements(settings)];
+}
+
+function remarksOnKeys(settings: Partial<Config>, document: unknown): Remark[] {
   return [...offersIn(settings, document)].flatMap(([path, offer]) => {
     const [reason, cause] = generalObjection(offer, settings.allowRestricted ?? []) ?? [];
     if (!reason) return [];
