@@ -1,4 +1,4 @@
-import { keySet } from '../model/key-set.js';
+import { keySet, type KeySet } from '../model/key-set.js';
 import { NFD_DOMAIN } from '../model/keys.js';
 import { CONFIG_SOURCE, defineSource, type Source } from '../model/source.js';
 import { NFD_FEATURES_SOURCE } from '../probes/features.js';
@@ -14,16 +14,26 @@ export interface NfdMapping {
 
 const inDomain = (name: string) => `${NFD_DOMAIN}/${name}`;
 
+const sourceOf = (probe: string) => `nfd:${probe}`;
+
+/** The keys that each of NFD mode's sources can give, by the source's name. */
+export const NFD_SOURCE_KEYS: ReadonlyMap<string, KeySet> = new Map(
+  Object.entries(NFD_LABELS).map(([probe, [prefixes]]) => [
+    sourceOf(probe),
+    keySet([], prefixes.map(inDomain)),
+  ]),
+);
+
 export function nfdMapping(given: Partial<NfdSettings>): NfdMapping {
   const settings = { ...NFD_DEFAULTS, ...given };
   const mapOne = ({ name, state, error, facts }: Source): Source | [] => {
-    const [prefixes, labels] = (Object.hasOwn(NFD_LABELS, name) && NFD_LABELS[name]) || [];
-    if (!prefixes || !labels) return [];
-    const keys = keySet([], prefixes.map(inDomain));
+    const keys = NFD_SOURCE_KEYS.get(sourceOf(name));
+    const labels = keys && NFD_LABELS[name]?.[1];
+    if (!keys || !labels) return [];
     const values = Object.entries(facts ? labels(facts as never, settings) : {});
     const { offers, unknown } = sortOut(values.map(([key, value]) => [inDomain(key), value]));
     return defineSource({
-      name: `nfd:${name}`,
+      name: sourceOf(name),
       kind: 'probe',
       parent: CONFIG_SOURCE,
       keys,

@@ -34,10 +34,15 @@ function accountOf({ expressions }: Rule, run: RuleRun): Account {
   return {
     whyNot: matched === undefined ? undefined : [why, ...misses].join('; '),
     evidence: [
-      ...Object.entries(expressions).map(([place, text]) => `${place}: ${text}`),
+      ...Object.entries(expressions).map(([place, text]) => `${place}: ${onOneLine(text)}`),
       ...reads.flatMap(describeRead),
     ],
   };
+}
+
+function onOneLine(expression: string): string {
+  const lines = expression.trim().split('\n');
+  return lines.map((line) => line.trim()).join(' ');
 }
 
 function describeRead([question, reply]: [Question, Reply]): string | [] {

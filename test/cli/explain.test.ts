@@ -21,6 +21,13 @@ hostcaps.dev/system.product on this host
   });
 });
 
+test('shows an expression of several lines on one', async (t) => {
+  const when = '[\n  "talos",\n  "flatcar"\n].exists(id, os.id == id)\n';
+  const config = { rules: [{ name: 'a', when, labels: { immutable: 'true' } }] };
+  const { stdout } = await explain(t, 'immutable', {}, { config });
+  t.true(stdout.includes('when: [ "talos", "flatcar" ].exists(id, os.id == id)\n'), stdout);
+});
+
 test('shows the devices, the line of a feature file, or the rule', async (t) => {
   const files = { ...HOSTS['gpu-server'], 'etc/hostcaps/features.d/team': 'other\nrack=r12' };
   const { stdout } = await explain(t, 'gpu.hostcaps.dev/nvidia', files);

@@ -109,6 +109,27 @@ Of those, it has CPU requests and memory requests.
     t.like(await why(...spelling, '-o', 'name'), { code: 0, stdout: `node/${nodes[0].name}\n` });
 });
 
+test("a source of NFD mode that cannot tell is blamed only for that source's keys", async (t) => {
+  // The host has no kernel config, as Ubuntu has none under the chart's default mounts.
+  const rules = [{ name: 'big', when: 'os.id == "debian"', labels: { 'example.com/big': 'yes' } }];
+  const config = { nfd: { labels: true }, rules };
+  const nodes = [
+    await join(t, 'nfd-mode', { config }),
+    await join(t, 'nfd-mode', { config, files: { 'etc/os-release': 'ID=debian' } }),
+  ];
+  const ask = async (key) =>
+    verdicts(
+      await nodes[0].whyOf(podOf('a', { nodeSelector: { [key]: 'yes' } }), '-o', 'json'),
+      nodes,
+    )[0];
+  t.regex(await ask('example.com/big'), /: rule:big does not give it here$/);
+  t.notRegex(await ask('feature.node.kubernetes.io/cpu-cpuid.AMXTILE'), /unknown/);
+  t.regex(
+    await ask('feature.node.kubernetes.io/kernel-config.PREEMPT'),
+    /: unknown: the source nfd:kconfig is unavailable$/,
+  );
+});
+
 test('it says why a key of ours is missing, and unknown where nothing can tell', async (t) => {
   const rules = [{ name: 'big', when: 'os.id == "debian"', labels: { 'example.com/big': 'yes' } }];
   const nodes = [

@@ -3,6 +3,7 @@ import { eachNode, mapNodes } from '../../../kube/fleet-nodes.js';
 import { isLabelId, isOwnEntry, isPaused } from '../../../model/entries.js';
 import { covers } from '../../../model/key-set.js';
 import { idOfSkipped } from '../../../model/skipped.js';
+import { NFD_SOURCE_KEYS } from '../../../nfd/mapping.js';
 import { OwnedNode } from '../../../plan/ownership.js';
 import { statusProblem, storedParentOf, type Status } from '../../../plan/status.js';
 import { keysOf } from '../../../probes/labels.js';
@@ -75,10 +76,13 @@ function whenOurs(id: string, node: OwnedNode): Verdict {
 function whenMissing(id: string, status: Status): Verdict {
   const owner = probeOf(id)?.name;
   const state = owner === undefined ? undefined : status.states.get(owner);
-  const mayGiveIt = (name: string) =>
-    owner !== undefined && isOwnEntry(id) && state !== 'disabled'
+  const mayGiveIt = (name: string) => {
+    const nfdKeys = NFD_SOURCE_KEYS.get(name);
+    if (nfdKeys) return covers(nfdKeys, id);
+    return owner !== undefined && isOwnEntry(id) && state !== 'disabled'
       ? [name, storedParentOf(name)].includes(owner)
       : name === owner || !PROBES.some((probe) => probe.name === name && !probe.files);
+  };
   const troubled = [...status.states].filter(
     ([name, its]) => (its === 'failed' || its === 'unavailable') && mayGiveIt(name),
   );
