@@ -206,6 +206,14 @@ test("the agent labels its Node, on the package's runtime and bytecode", async (
   write({ 'local/bin/node': null, 'local/bin/hostcaps': null });
 });
 
+test("the documented command runs with the agent's credentials and variables", async (t) => {
+  const { write, shell } = debian;
+  write({ 'etc/hostcaps/hostcaps.env': '# A comment\nHOSTCAPS_CLOUD=none\n' });
+  const output = await shell(documented("Run a command with the agent's settings"));
+  t.regex(output, /metadata +disabled/);
+  t.regex(output, /connected as system:node:debian/);
+});
+
 test('an upgrade keeps /etc/hostcaps and the labels, and restarts the agent', async (t) => {
   const { write, show, shell, node, root } = debian;
   await shell(`dpkg-deb --raw-extract ${DEB} next
@@ -298,6 +306,7 @@ test("the documented steps move a host from npm's package to the .deb", async (t
   const warnings = await shell(`dpkg --install ${DEB}`);
   t.regex(warnings, /\/etc\/systemd\/system\/hostcaps\.service is from another install/);
   t.regex(warnings, /\/usr\/local\/bin\/hostcaps is from another install/);
+  t.regex(await shell(`dpkg --install ${DEB}`), /is from another install/, 'on an upgrade');
   t.is(await runtimeOfAgent(), '/usr/local/bin/node');
 
   const labels = await node.labels();
@@ -310,8 +319,11 @@ test("the documented steps move a host from npm's package to the .deb", async (t
 });
 
 test('the documented steps install and upgrade the archive', async (t) => {
-  const { shell, node, runtimeOfAgent, write, root } = await bootNode(t, 'archive');
-  await shell(`mkdir -p /usr/local/bin; ${documented('Install the archive')}`);
+  const { shell, show, node, runtimeOfAgent, write, root } = await bootNode(t, 'archive');
+  // Hardened hosts have such a umask, and sudo keeps it.
+  await shell(`mkdir -p /usr/local/bin; umask 077; ${documented('Install the archive')}`);
+  const installed = '/opt/hostcaps /etc/hostcaps /etc/systemd/system/hostcaps*';
+  t.is(await shell(`find ${installed} -not -perm -o=r`), '');
   await shell('systemctl enable --now hostcaps');
   await node.hasLabel(OS, 'metal-os');
   t.is(await runtimeOfAgent(), '/opt/hostcaps/lib/hostcaps/runtime/bin/node');
@@ -325,9 +337,13 @@ test('the documented steps install and upgrade the archive', async (t) => {
   // As where /usr/local is read-only.
   write({ 'etc/hostcaps/hostcaps.env': 'PATH=/opt/hostcaps/bin:/usr/bin:/bin\n' });
   await t.notThrowsAsync(shell('rm /usr/local/bin/*hostcaps; systemctl restart hostcaps'));
+
+  await shell(documented('Run from a timer'));
+  t.is(await show('hostcaps', 'ActiveState'), 'inactive');
+  t.is(await show('hostcaps-once.timer', 'ActiveState'), 'active');
 });
 
-// No release 24 from nodejs.org is at hand, so this machine's own stands in for it.
+// The tests fetch no release 24 from nodejs.org, so this machine's own Node.js stands in for it.
 (process.config.variables.node_shared ? test.skip : test)(
   '--node packs a runtime that is one file',
   async (t) => {
