@@ -32,6 +32,8 @@ export class ProbeRunner {
   /** When it must be read unless its trail still holds. */
   #checkDueAt = Infinity;
   #trail: Trail | undefined;
+  /** Cleared when a reading is asked for, which is some time before its trail begins. */
+  #isTrailOutdated = false;
   running: { since: number; done: Promise<void> } | undefined;
   #cache = new ProbeCache();
   #demand: Demand;
@@ -92,14 +94,15 @@ export class ProbeRunner {
 
   /** The next interval reads it, since something other than the host's files has changed. */
   forgetTrail(): void {
-    this.#trail = undefined;
+    this.#isTrailOutdated = true;
   }
 
   /** Lets the last reading stand for another interval if nothing that it read has changed. */
   confirm(holds: (trail: Trail) => boolean, interval: number): boolean {
     const time = now();
     if (this.#readDueAt <= time) return false;
-    if (!this.#isFinal && !(this.#trail && holds(this.#trail))) return false;
+    const trail = this.#isTrailOutdated ? undefined : this.#trail;
+    if (!this.#isFinal && !(trail && holds(trail))) return false;
     [this.readAt, this.#checkDueAt] = [time, nextOnGrid(interval)];
     return true;
   }
@@ -110,6 +113,7 @@ export class ProbeRunner {
   ): void {
     const since = now();
     [this.#readDueAt, this.#checkDueAt] = [Infinity, Infinity];
+    this.#isTrailOutdated = false;
     const done = input
       .then(async (given) => {
         if (interval > LOOK_INTERVAL_MS && hasSign(this.probe.name)) {
@@ -117,7 +121,9 @@ export class ProbeRunner {
           await this.#devices.follow(this.#follower, given.host);
         }
         // The first reading leaves none, since the first write waits for it.
-        this.#trail = this.reading && new Trail(await EventCounter.of(given.host));
+        this.#trail =
+          this.reading &&
+          new Trail(this.probe.readsAnyPath ? undefined : await EventCounter.of(given.host));
         const host = this.#trail ? given.host.leaving(this.#trail) : given.host;
         return this.#standIn.apply(await this.#read({ ...given, host }), given);
       })
@@ -150,7 +156,8 @@ export class ProbeRunner {
     const readAgain: ProbeInput['readAgain'] = ({ onChangeIn, at = Infinity }) => {
       // The time of day can step, so each interval works out anew when that is.
       if (at < Infinity) this.forgetTrail();
-      if (onChangeIn) this.#watch.follow(onChangeIn);
+      // If the system refuses a watch, each interval asks again.
+      if (onChangeIn && !this.#watch.follow(onChangeIn)) this.forgetTrail();
       this.readBy(now() + at - Date.now());
     };
     return takeReading(this.probe, {

@@ -45,7 +45,6 @@ export class HostFiles {
     this.root = path.resolve(root);
     this.#prefix = this.root === '/' ? '' : this.root;
     this.evidence = evidence;
-    if (this.root === '/' && !remote) trail?.noteUnfollowedLinks();
   }
 
   /** Files what `read` looks at as the evidence for a subject. */

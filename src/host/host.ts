@@ -6,7 +6,7 @@ import { HostFiles } from './files.js';
 import type { Inventory } from './inventory.js';
 import type { MetadataClient, MetadataService } from './metadata.js';
 import { mountOrigin } from './mount-origin.js';
-import { Mounts } from './mounts.js';
+import { Mounts, readMountTable } from './mounts.js';
 import { sharesNamespaceWithInit, type Namespace } from './namespaces.js';
 import type { ReadableNames } from './readable-names.js';
 import { RemoteCalls } from './remote-calls.js';
@@ -35,7 +35,7 @@ export class Host {
   readonly #options: HostOptions;
   readonly #remote: RemoteCalls | undefined;
   readonly #trail: Trail | undefined;
-  #mounts: { table: Mounts | undefined } | undefined;
+  #mounts: { text: string; table: Mounts | undefined } | undefined;
   #mountinfo: { host: string; own: string } | undefined;
 
   constructor(options: HostOptions, evidence?: Evidence, remote?: RemoteCalls, trail?: Trail) {
@@ -68,13 +68,16 @@ export class Host {
   }
 
   #readMounts() {
-    return (this.#mounts ??= { table: Mounts.read() });
+    if (this.#mounts) return this.#mounts;
+    const text = readMountTable();
+    return (this.#mounts = { text, table: Mounts.read(text) });
   }
 
   /** The same host, which notes on the trail all that is asked of it. */
   leaving(trail: Trail): Host {
     const host = new Host(this.#options, undefined, undefined, trail);
     host.#mounts = this.#readMounts();
+    trail.noteMounts(host.#mounts.text, host.#mounts.table);
     return host;
   }
 

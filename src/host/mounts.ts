@@ -9,13 +9,17 @@ const REMOTE_TYPE =
   /^[^ \n]* [^ \n]+ (fuse(?!ctl)[^ ]*|nfs4?|cifs|smb3|9p|virtiofs|ceph|afs|lustre|beegfs|gpfs|autofs|vboxsf|gfs2|ocfs2) /;
 const ANY_REMOTE = new RegExp(REMOTE_TYPE, 'm');
 
+/** Reading it never waits for a mount. */
+export function readMountTable(): string {
+  return fs.existsSync(TABLE) ? fs.readFileSync(TABLE, 'utf8') : '';
+}
+
 /** This process's mounts, by mount point, and whether each is remote. */
 export class Mounts {
   readonly #isRemote = new Map<string, boolean>();
 
-  /** Undefined if none is remote, as on most hosts. Reading the table never waits for a mount. */
-  static read(): Mounts | undefined {
-    const table = fs.existsSync(TABLE) ? fs.readFileSync(TABLE, 'utf8') : '';
+  /** Undefined if none is remote, as on most hosts. */
+  static read(table = readMountTable()): Mounts | undefined {
     return ANY_REMOTE.test(table) ? new Mounts(table) : undefined;
   }
 
@@ -23,8 +27,18 @@ export class Mounts {
     // A later mount covers an earlier one at the same place.
     for (const line of table.split('\n')) {
       const point = unescapeMountField(line.split(' ', 2)[1] ?? '');
-      if (point) this.#isRemote.set(point, REMOTE_TYPE.test(line));
+      if (!point) continue;
+      const isRemote = REMOTE_TYPE.test(line);
+      if (isRemote) this.#forgetBelow(point);
+      this.#isRemote.set(point, isRemote);
     }
+  }
+
+  /** The table still lists the mounts that a later one hides, but their paths now lead into that one. */
+  #forgetBelow(point: string): void {
+    const folder = `${point}/`;
+    for (const earlier of this.#isRemote.keys())
+      if (earlier.startsWith(folder)) this.#isRemote.delete(earlier);
   }
 
   /**

@@ -1,10 +1,14 @@
-import { Mounts } from './mounts.js';
+import { readMountTable, type Mounts } from './mounts.js';
 import { SYSTEM_CALLS, type Call } from './system-calls.js';
 
-/** Entries here come and go only with a device event, apart from an interface's links to others. */
+/** Entries here come and go only with a device event, apart from those below. */
 const OF_DEVICES = /^\/sys(\/(devices|bus|class|block|module)(\/|$)|$)/;
-const BETWEEN_INTERFACES = /\/net\/[^/]+\/(master|upper_|lower_)/;
-const INTERFACE = /\/net\/[^/]+$/;
+/** An interface joins a bond or a bridge, or a frequency driver is switched on, with no event. */
+const SILENT_ENTRY = /\/net\/[^/]+\/(master|upper_|lower_)|\/cpu0\/cpufreq$/;
+/** These folders list an interface's members, and the RAID that a disk has joined. */
+const SILENT_FOLDER = /\/net\/[^/]+$|\/holders$/;
+/** Apart from its totals it changes all the time, and no probe reads the rest. */
+const MEMINFO = /\/(proc|system\/node\/node\d+)\/meminfo$/;
 
 /** The kernel's count of device events. */
 interface Counter {
@@ -28,8 +32,11 @@ export class Trail {
   readonly #events: string | undefined;
   #restsOnDevices = false;
   #isSpoilt = false;
-  /** Links are followed one by one only while some mount is remote. */
-  #knowsMounts = true;
+  /** A mount can change where any path leads, and raises no device event. */
+  #mountTable: string | undefined;
+  #mounts: Mounts | undefined;
+  /** If the clock is set back past this, what had expired may be valid again. */
+  readonly #timeOfDay = Date.now();
 
   /** With the kernel's counter, one look at it stands for every call about which devices exist. */
   constructor(counter: Counter | undefined) {
@@ -43,8 +50,8 @@ export class Trail {
     this.#steps.clear();
   }
 
-  noteUnfollowedLinks(): void {
-    this.#knowsMounts = false;
+  noteMounts(table: string, mounts: Mounts | undefined): void {
+    [this.#mountTable, this.#mounts] = [table, mounts];
   }
 
   /** Makes the call and notes it. `onHost` is its path as the host names it. */
@@ -61,6 +68,8 @@ export class Trail {
   }
 
   #note(call: Call, onHost: string, isContent: boolean, outcome: () => string): void {
+    // Asking a remote mount again could block.
+    if (this.#mounts?.remoteHolding(call[1]) !== undefined) this.spoil();
     if (this.#isSpoilt) return;
     if (this.#counter && !isContent && isAboutDevices(call, onHost)) {
       this.#restsOnDevices = true;
@@ -75,14 +84,13 @@ export class Trail {
 
   /** Gives a test of whether a trail still holds. What several trails share is asked once. */
   static checker(): (trail: Trail) => boolean {
-    let table: { mounts: Mounts | undefined } | undefined;
+    let mountTable: string | undefined;
     const outcomes = new Map<string, string>();
     return (trail) => {
-      const { mounts } = (table ??= { mounts: Mounts.read() });
-      if (trail.#isSpoilt || (mounts && !trail.#knowsMounts)) return false;
+      if (trail.#isSpoilt || Date.now() < trail.#timeOfDay) return false;
+      if (trail.#mountTable !== (mountTable ??= readMountTable())) return false;
       if (trail.#restsOnDevices && trail.#counter?.read() !== trail.#events) return false;
       for (const { id, call, outcome } of trail.#steps.values()) {
-        if (mounts?.remoteHolding(call[1]) !== undefined) return false;
         if (!outcomes.has(id)) outcomes.set(id, outcomeOf(call));
         if (outcomes.get(id) !== outcome) return false;
       }
@@ -92,8 +100,7 @@ export class Trail {
 }
 
 function isAboutDevices([name]: Call, onHost: string): boolean {
-  if (BETWEEN_INTERFACES.test(onHost) || (name === 'readdir' && INTERFACE.test(onHost)))
-    return false;
+  if (SILENT_ENTRY.test(onHost) || (name === 'readdir' && SILENT_FOLDER.test(onHost))) return false;
   return OF_DEVICES.test(onHost);
 }
 
@@ -108,8 +115,7 @@ function outcomeOf(call: Call): string {
 function describe(file: string, result: unknown): string {
   if (!Buffer.isBuffer(result)) return JSON.stringify([result]);
   const text = result.toString('latin1');
-  // The rest of it changes all the time, and no probe reads that.
-  return `=${file.endsWith('/meminfo') ? text.match(/^.*(Mem|Swap)Total:.*/gim)?.join() : text}`;
+  return `=${MEMINFO.test(file) ? text.match(/^.*(Mem|Swap)Total:.*/gim)?.join() : text}`;
 }
 
 function describeFailure(error: unknown): string {

@@ -65,6 +65,7 @@ export const features: Probe<FeatureFacts> = {
   name: 'features',
   doc: `Your own labels, from the [feature files](feature-files.md) in \`${FEATURES_DIRECTORY}\`.`,
   facts: FEATURE_FACTS,
+  readsAnyPath: true,
   labels: [
     {
       key: `${DOMAIN}/NAME`,
@@ -92,6 +93,7 @@ export const nfdFeatures: Probe<FeatureFacts> = {
   name: NFD_FEATURES_SOURCE,
   doc: `The feature files of Node Feature Discovery (NFD) in \`${NFD_DIRECTORY}\`. Rules read them as \`nfdFeatures\`. The agent publishes their labels only in [NFD mode](nfd.md).`,
   facts: FEATURE_FACTS,
+  readsAnyPath: true,
   labels: [],
   files: (facts, evidence) => fileSources(NFD_FEATURES_SOURCE, facts, evidence),
   read: (input) => readFeatureFiles(input, input.host.files, NFD_DIRECTORY, NFD_DOMAIN, false),

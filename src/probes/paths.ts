@@ -18,6 +18,7 @@ export const paths: Probe<PathFacts> = {
     missing: ['list', 'The paths that do not exist'],
   },
   labels: [],
+  readsAnyPath: true,
   read({ host, demand }) {
     const named = demand.namedUnder('found').toSorted();
     if (named.length > 0 && host.isOwnContainer)

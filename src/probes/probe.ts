@@ -106,6 +106,8 @@ export interface Probe<Facts extends object = object> {
   usesNode?: boolean;
   /** One good answer serves for the life of the process. */
   readOnce?: boolean;
+  /** The user chooses its paths, so they may be entries of /sys that come with no device event. */
+  readsAnyPath?: boolean;
   /** Sources that are read first. They come earlier in the list. */
   needs?: string[];
   /**

@@ -1,8 +1,12 @@
+import fs from 'node:fs';
+import { mock } from 'node:test';
 import test from 'ava';
 import { ProbeRunner } from '../../src/agent/probe-runner.js';
 import { Host } from '../../src/host/host.js';
 import { Trail } from '../../src/host/trail.js';
+import { EventCounter } from '../../src/host/uevents.js';
 import { Demand } from '../../src/probes/demand.js';
+import { paths } from '../../src/probes/paths.js';
 import { UnavailableError } from '../../src/probes/probe.js';
 import { stopClock } from '../helpers/clock.js';
 import { createHostTree } from '../helpers/host-tree.js';
@@ -69,4 +73,44 @@ test.serial('a probe runs again only when its files change, and once an hour', a
   runner.readBy(0);
   await pass(1);
   t.is(runs.length, 5);
+});
+
+/** Reads a probe twice, since the first reading leaves no trail. `during` runs as the second begins. */
+async function atRest(t, probe, root, during?) {
+  const clock = stopClock(t);
+  const runner = new ProbeRunner(probe, new Demand(), () => {});
+  t.teardown(() => runner.stop());
+  for (const step of [undefined, during]) {
+    runner.start(Promise.resolve({ host: new Host({ root }) }), 5000);
+    step?.(runner);
+    await runner.running.done;
+    await clock.advance(5000);
+  }
+  return () => runner.confirm(Trail.checker(), 5000);
+}
+
+test.serial('a path that a rule names in /sys is looked at even with no event', async (t) => {
+  const tree = createHostTree(t, { 'sys/class/net/eth0/mtu': '1500' });
+  mock.method(EventCounter, 'of', async () => ({ read: () => '7', readIfSettled: () => '7' }));
+  const demand = { namedUnder: () => ['/sys/class/net/eth0/brport'] };
+  const probe = { ...paths, read: (input) => paths.read({ ...input, demand }) };
+  const isConfirmed = await atRest(t, probe, tree.root);
+  t.true(isConfirmed());
+  tree.write({ 'sys/class/net/eth0/brport/state': '3' });
+  t.false(isConfirmed());
+});
+
+test.serial('a Node that changes as a reading begins is seen at the next interval', async (t) => {
+  const probe = { name: 'test', labels: [], read: () => ({}) };
+  const isConfirmed = await atRest(t, probe, createHostTree(t).root, (each) => each.forgetTrail());
+  t.false(isConfirmed());
+});
+
+test.serial('a watch that the system refuses is asked for at the next interval', async (t) => {
+  const { root } = createHostTree(t);
+  mock.method(fs, 'watch', () => {
+    throw new Error('ENOSPC');
+  });
+  const read = ({ readAgain }) => readAgain({ onChangeIn: root }) ?? {};
+  t.false((await atRest(t, { name: 'test', labels: [], read }, root))());
 });

@@ -17,6 +17,8 @@ tmpfs /mnt/a/local tmpfs rw 0 0
 //server/my\040share /mnt/my\040share cifs rw 0 0
 systemd-1 /boot autofs rw 0 0
 /dev/sda1 /boot vfat rw 0 0
+/dev/sda2 /srv/hidden ext4 rw 0 0
+server:/b /srv nfs4 rw 0 0
 nfs /nfs ext4 rw 0 0
  /mnt/nameless fuse.sshfs rw 0 0
 `;
@@ -33,6 +35,7 @@ test('finds the remote mount that holds a path', (t) => {
     '/mnt/a/local/b': undefined,
     '/mnt/my share/b': '/mnt/my share',
     '/boot/config': undefined,
+    '/srv/hidden/a': '/srv',
     '/nfs/a': undefined,
     '/mnt/nameless/a': '/mnt/nameless',
   };
@@ -41,7 +44,7 @@ test('finds the remote mount that holds a path', (t) => {
   t.deepEqual(Object.fromEntries(found), expected);
 });
 
-test('the deepest and latest mount decides, whatever its name holds', (t) => {
+test('the deepest mount that no remote one hides decides, whatever its name holds', (t) => {
   const name = fc.constantFrom('a', 'ab', 'a b', '\t\n', '\\040', 'é', '\r', '\u00a0', ' nfs ');
   const names = fc.array(name, { minLength: 1, maxLength: 2 }).map((each) => `/${each.join('/')}`);
   const mount = fc.tuple(name, names, fc.constantFrom('ext4', 'nfs', 'fuse.s3fs'));
@@ -53,6 +56,11 @@ test('the deepest and latest mount decides, whatever its name holds', (t) => {
     const [, point, type] =
       mounts
         .filter(([, each]) => `${directory}/`.startsWith(`${each}/`))
+        .filter(([, each], index, all) =>
+          all
+            .slice(index + 1)
+            .every(([, later, kind]) => kind === 'ext4' || later.length >= each.length),
+        )
         .toSorted((a, b) => a[1].length - b[1].length)
         .at(-1) ?? [];
     const found = new Mounts(table).remoteHolding(`${directory}/file`);
