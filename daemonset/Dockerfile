@@ -3,8 +3,10 @@
 ARG BASE_IMAGE=gcr.io/distroless/nodejs24-debian13:nonroot
 FROM ${BASE_IMAGE}
 ENV PATH=/nodejs/bin:/usr/local/bin:/usr/bin:/bin
-# With these, freed memory goes back to the system. The systemd units set the same.
-ENV MALLOC_MMAP_THRESHOLD_=32768 NODE_OPTIONS=--v8-pool-size=1
+# With these, the C library and V8 keep less memory in reserve.
+ENV MALLOC_MMAP_THRESHOLD_=32768
+ENV MALLOC_TOP_PAD_=0
+ENV NODE_OPTIONS="--v8-pool-size=1 --max-semi-space-size=1"
 
 COPY LICENSE dist/*.txt dist/*.cjs /app/
 # Bytecode for this image's Node.js shortens every start.

@@ -6,8 +6,8 @@ const MIB = 2 ** 20;
 
 /** An agent with ordinary inputs stays below this. */
 const LARGE_HEAP_BYTES = 20 * MIB;
-/** By then the first write and the report are done. */
-const FIRST_TRIM_MS = 5000;
+/** By then the first write and the report are done, and each probe has left its trail. */
+const FIRST_TRIM_MS = 6000;
 const TRIM_CHECK_MS = 60_000;
 /** An idle agent grows by less than this after a trim, as V8 fills its young generation again. */
 const GROWTH_BYTES = 4 * MIB;
@@ -15,7 +15,6 @@ const GROWTH_BYTES = 4 * MIB;
 type Collect = (options: { type: 'major'; execution: 'sync'; flavor: 'last-resort' }) => void;
 
 let isTight = false;
-let collect: Collect | undefined;
 
 /**
  * With large inputs the pod would be killed before V8 saw any need to collect. This is not done at
@@ -46,7 +45,7 @@ export function keepMemoryTrimmed(): void {
 async function trim(): Promise<void> {
   const [{ setFlagsFromString }, vm] = await Promise.all([import('node:v8'), import('node:vm')]);
   setFlagsFromString('--expose-gc --stress-flush-code --flush-baseline-code');
-  collect ??= vm.runInNewContext('gc') as Collect;
+  const collect = vm.runInNewContext('gc') as Collect;
   collect({ type: 'major', execution: 'sync', flavor: 'last-resort' });
   setFlagsFromString('--no-expose-gc --no-stress-flush-code --no-flush-baseline-code');
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { now } from '../host/clock.js';
 import { DirectoryWatch } from '../host/directory-watch.js';
 import { Trail } from '../host/trail.js';
-import { EventCounter } from '../host/uevents.js';
+import { EventCounter, SETTLE_MS } from '../host/uevents.js';
 import { ProbeCache } from '../probes/cache.js';
 import type { Demand } from '../probes/demand.js';
 import type { Probe, ProbeInput } from '../probes/probe.js';
@@ -16,6 +16,11 @@ const FIRST_RETRY_MS = 1000;
 const CHANGE_DELAY_MS = 5;
 /** A probe runs at least this often, whatever its trail says. */
 const LONGEST_TRUST_MS = 60 * 60_000;
+/**
+ * A trail needs a count of events that has stood still for a while. Reading again at this time after
+ * the start gives one before the probes' code is dropped, so that an idle agent never compiles it again.
+ */
+const FIRST_TRAIL_AT = SETTLE_MS + 500;
 
 /** One probe: when it is due, and what it last found. */
 export class ProbeRunner {
@@ -179,7 +184,10 @@ export class ProbeRunner {
     }
     if (reading.state === 'ok') this.readBy(this.#standIn.until ?? Infinity);
     this.readBy(nextOnGrid(interval, Math.max(LONGEST_TRUST_MS - interval, 0)));
-    this.#checkDueAt = nextOnGrid(interval);
+    this.#checkDueAt = Math.min(
+      nextOnGrid(interval),
+      now() < FIRST_TRAIL_AT ? FIRST_TRAIL_AT : Infinity,
+    );
   }
 }
 

@@ -6,7 +6,7 @@ import type { Host } from './host.js';
 const COUNTER = '/sys/kernel/uevent_seqnum';
 const SYSFS_MAGIC = 0x62656572;
 /** A driver may add a device's files for a moment after its event. */
-const SETTLE_MS = 5000;
+export const SETTLE_MS = 5000;
 
 const counters = new Map<string, Promise<EventCounter | undefined>>();
 

@@ -8,7 +8,7 @@ import { installChart, preparePod } from './pod.js';
 import { manyLabels } from './print.js';
 
 /** By then the agent has dropped its compiled code and closed its idle connection. */
-const PAST_FIRST_TRIM_MS = 6500;
+const PAST_FIRST_TRIM_MS = 7500;
 
 export async function benchAgent(scope, results, cluster) {
   const features = createHostTree(scope, {}, {});

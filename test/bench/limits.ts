@@ -12,6 +12,7 @@ import {
   shortLabels,
 } from '../helpers/overload.js';
 import { PROJECT } from '../helpers/paths.js';
+import { IMAGE_ENV } from '../helpers/shipped-env.js';
 import { eventually } from '../helpers/wait.js';
 import { generatedHost } from './large-hosts.js';
 import { allowReports, KEY, prepareNode } from './nodes.js';
@@ -70,6 +71,7 @@ export async function benchLimits(scope, results, cluster) {
     const { group, peakMib } = cappedGroup(scope);
     const { node, start } = await prepareNode(scope, cluster, {
       host,
+      env: IMAGE_ENV,
       config: { ...config, rules: [...rules, LAST_RULE], interval: '1s', report: true },
       wrapper: afterScript('--', 'echo $$ > "$1/cgroup.procs"', group),
     });

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { loadAll } from 'js-yaml';
-import { IMAGE_ENV } from '../helpers/image-env.js';
+import { UNIT_ENV } from '../helpers/shipped-env.js';
 import { kubeletKubeconfig } from '../helpers/identities.js';
 import { PROJECT } from '../helpers/paths.js';
 import { startProcess } from '../helpers/processes.js';
@@ -71,7 +71,7 @@ export async function prepareNode(scope, cluster, { args = [], env = {}, ...opti
   const command = await programCommand(scope, {
     host: 'this machine',
     args: ['--kubeconfig', kubeletKubeconfig(cluster, node.name), ...args],
-    env: { ...IMAGE_ENV, ...env },
+    env: { ...UNIT_ENV, ...env },
     ...options,
   });
   return { node, command, start: () => startProcess(scope, ...command) };

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { load, loadAll } from 'js-yaml';
 import { createServiceAccount } from '../helpers/identities.js';
-import { IMAGE_ENV } from '../helpers/image-env.js';
+import { IMAGE_ENV } from '../helpers/shipped-env.js';
 import { PROJECT } from '../helpers/paths.js';
 import { startProcess } from '../helpers/processes.js';
 import { programCommand } from '../helpers/program.js';

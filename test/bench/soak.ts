@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { footprintOf } from '../helpers/footprint.js';
-import { IMAGE_ENV } from '../helpers/image-env.js';
+import { UNIT_ENV } from '../helpers/shipped-env.js';
 import { temporaryFile } from '../helpers/paths.js';
 import { eventually, sleep } from '../helpers/wait.js';
 import { heartbeat, prepareNode, watched } from './nodes.js';
@@ -23,7 +23,7 @@ export async function benchSoak(scope, results, cluster) {
   const reporter = temporaryFile(scope, REPORT_LIVE_HEAP, 'report.cjs');
   const { node, start } = await prepareNode(scope, cluster, {
     args: ['--config', config],
-    env: { NODE_OPTIONS: `${IMAGE_ENV.NODE_OPTIONS} --expose-gc --require ${reporter}` },
+    env: { NODE_OPTIONS: `${UNIT_ENV.NODE_OPTIONS} --expose-gc --require ${reporter}` },
   });
   const agent = start();
   await watched(node);

@@ -4,11 +4,13 @@ import test from 'ava';
 import { cacheDirectory } from '../../scripts/launcher/code-cache.js';
 import { BYTECODE_SPY } from '../helpers/bytecode-spy.js';
 import { createHostTree } from '../helpers/host-tree.js';
-import { IMAGE_ENV } from '../helpers/image-env.js';
 import { PROGRAM, temporaryDirectory, temporaryFile } from '../helpers/paths.js';
 import { runProgram } from '../helpers/program.js';
+import { IMAGE_ENV, UNIT_ENV } from '../helpers/shipped-env.js';
 
 /** Two of the files that `--print` loads when it has a config. */
+// Some flags make V8 refuse bytecode. The image has only Node.js 24, and the units may have any.
+const ENV = process.version.startsWith('v24.') ? IMAGE_ENV : UNIT_ENV;
 const FILES = ['lib-valibot.cjs', 'main.cjs'];
 
 function copyOfBuild(t) {
@@ -25,9 +27,9 @@ function copyOfBuild(t) {
         program: path.join(directory, path.basename(PROGRAM)),
         args: ['--print'],
         env: {
-          ...IMAGE_ENV,
+          ...ENV,
           PATH: path.dirname(process.execPath),
-          NODE_OPTIONS: `${IMAGE_ENV.NODE_OPTIONS} --require ${temporaryFile(t, BYTECODE_SPY, 'spy.cjs')}`,
+          NODE_OPTIONS: `${ENV.NODE_OPTIONS} --require ${temporaryFile(t, BYTECODE_SPY, 'spy.cjs')}`,
         },
       });
       const cached = FILES.filter((name) => result.stderr.includes(`${directory}/${name}\n`));
