@@ -13,11 +13,13 @@ const { test, setUp } = clusterTests();
 test('after it has trimmed its memory, the agent repairs labels and loads stored bytecode', async (t) => {
   const config = temporaryFile(t, '{}', 'config.yaml');
   const { node, start } = await setUp(t);
+  // Node.js 24 does not mark a forced collection as one, so this watches the function that forces it.
   const preload = `${BYTECODE_SPY}
-    const { NODE_PERFORMANCE_GC_FLAGS_FORCED: FORCED, NODE_PERFORMANCE_GC_FLAGS_ALL_AVAILABLE_GARBAGE: ALL } = require('node:perf_hooks').constants;
-    new PerformanceObserver((list) => {
-      if (list.getEntries().some(({ detail }) => detail.flags & (FORCED | ALL))) console.error('trimmed');
-    }).observe({ entryTypes: ['gc'] });`;
+    const { runInNewContext } = vm;
+    vm.runInNewContext = (name) => (options) => {
+      runInNewContext(name)(options);
+      console.error('trimmed');
+    };`;
   const agent = await start({
     args: ['--config', config],
     env: { NODE_OPTIONS: `--require ${temporaryFile(t, preload, 'spy.cjs')}` },

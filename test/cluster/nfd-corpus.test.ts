@@ -12,7 +12,12 @@ const { test, setUp } = clusterTests();
 
 async function entriesOn(node) {
   const { metadata, spec, status } = await node.get();
-  const { 'hostcaps.dev/status': _, ...annotations } = metadata.annotations;
+  // The agent's own records have no counterpart in NFD's results.
+  const {
+    'hostcaps.dev/status': _,
+    'hostcaps.dev/taints': __,
+    ...annotations
+  } = metadata.annotations;
   return entriesOf({ ...metadata, annotations, extendedResources: status.capacity, ...spec });
 }
 
