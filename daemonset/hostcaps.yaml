@@ -591,6 +591,19 @@ spec:
                     operator: NotIn
                     values:
                       - virtual-kubelet
+                  - key: virtual-kubelet.io/provider
+                    operator: DoesNotExist
+                  - key: liqo.io/type
+                    operator: NotIn
+                    values:
+                      - virtual-node
+                  - key: node-role.kubernetes.io/virtual-node
+                    operator: DoesNotExist
+                  - key: node.kubernetes.io/instance-type
+                    operator: NotIn
+                    values:
+                      - eklet
+                      - virtual-node
       nodeSelector:
         kubernetes.io/os: linux
       tolerations:

@@ -95,7 +95,7 @@ resourceQuota:
   enabled: true
 nodeSelector:
   kubernetes.io/os: linux
-# The chart adds terms that keep the pod off Fargate and virtual-kubelet nodes.
+# The chart adds terms that keep the pod off Fargate and other virtual nodes.
 affinity: {}
 # The agent runs on every node, whatever its taints.
 tolerations:

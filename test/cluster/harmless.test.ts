@@ -9,6 +9,7 @@ import { answer, awsHandler, FIRMWARE, startAws } from '../helpers/metadata-serv
 import { ADDED, locationIn, locationRules, oldHost, readOld } from '../helpers/old-release.js';
 import { runProgram } from '../helpers/program.js';
 import { startHttpServer } from '../helpers/servers.js';
+import { VIRTUAL_NODE_LABELS } from '../helpers/virtual-nodes.js';
 import { eventually } from '../helpers/wait.js';
 import { createPod, createRuntimeClass } from '../helpers/workloads.js';
 
@@ -97,10 +98,7 @@ test('Nodes in two zones differ in the standard key only, and export pins neithe
 
 const AGENTLESS = [
   { 'kubernetes.io/os': 'windows' },
-  { 'kubernetes.io/os': 'linux', 'eks.amazonaws.com/compute-type': 'fargate' },
-  { type: 'virtual-kubelet' },
-  { 'liqo.io/type': 'virtual-node' },
-  { 'node-role.kubernetes.io/virtual-node': '' },
+  ...VIRTUAL_NODE_LABELS.map((labels) => ({ 'kubernetes.io/os': 'linux', ...labels })),
 ];
 
 async function mixedPool(t, pool) {
@@ -117,12 +115,12 @@ async function mixedPool(t, pool) {
 
 test('Windows and virtual Nodes are no problem, and mislead neither export nor nfd diff', async (t) => {
   const { node, others, inPool } = await mixedPool(t, 'mixed');
-  t.like(await inPool('status', '--problems'), { code: 0, stdout: 'No problems on 6 nodes.\n' });
-  t.regex((await inPool('status')).stdout, /^5 +unsupported /m);
+  t.like(await inPool('status', '--problems'), { code: 0, stdout: 'No problems on 9 nodes.\n' });
+  t.regex((await inPool('status')).stdout, /^8 +unsupported /m);
 
   const exported = await inPool('export', 'kubelet');
   t.regex(exported.stdout, /hostcaps.dev\/os=linux/);
-  t.regex(exported.stderr, /^note: left out Windows and virtual nodes.* \+2\n$/);
+  t.regex(exported.stderr, /^note: left out Windows and virtual nodes.* \+5\n$/);
 
   await others[1].patchMetadata({
     labels: { 'feature.node.kubernetes.io/a': 'true' },

@@ -13,6 +13,7 @@ import {
 import { PROGRAM } from '../helpers/paths.js';
 import { Scope } from '../helpers/scope.js';
 import { findTools } from '../helpers/tools.js';
+import { VIRTUAL_NODE_LABELS } from '../helpers/virtual-nodes.js';
 import { sleep } from '../helpers/wait.js';
 import { NODE_TOOLS, sh } from './tools.js';
 import { startWholeNode } from './whole-node.js';
@@ -216,8 +217,8 @@ test('Helm refuses a bad config before any agent sees it, and skips virtual node
   );
   await kubectl('create', 'namespace', 'agents');
   await kubectl('taint', 'node', node.name, 'hostcaps.dev/not-ready:NoSchedule', 'a=b:NoExecute');
-  await addNode('fargate', { 'eks.amazonaws.com/compute-type': 'fargate' });
-  await addNode('virtual', { type: 'virtual-kubelet' });
+  for (const [index, labels] of VIRTUAL_NODE_LABELS.entries())
+    await addNode(`virtual-${index}`, labels);
 
   const cause = /rules\[0\] \(a\): when: .*unknown fact \\?"lables\\?"; did you mean labels\?/;
   await t.throwsAsync(install('"a" in node.lables'), { message: cause });

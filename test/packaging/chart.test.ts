@@ -141,6 +141,14 @@ test("every term of the user's affinity also excludes virtual nodes", (t) => {
   const virtual = [
     { key: 'eks.amazonaws.com/compute-type', operator: 'NotIn', values: ['fargate'] },
     { key: 'type', operator: 'NotIn', values: ['virtual-kubelet'] },
+    { key: 'virtual-kubelet.io/provider', operator: 'DoesNotExist' },
+    { key: 'liqo.io/type', operator: 'NotIn', values: ['virtual-node'] },
+    { key: 'node-role.kubernetes.io/virtual-node', operator: 'DoesNotExist' },
+    {
+      key: 'node.kubernetes.io/instance-type',
+      operator: 'NotIn',
+      values: ['eklet', 'virtual-node'],
+    },
   ];
   const requiring = (...nodeSelectorTerms) => ({
     nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } },

@@ -40,7 +40,11 @@ Terms are alternatives, so each one gets the exclusions. Takes (list AFFINITY NO
 {{- $affinity := deepCopy (index . 0 | default dict) }}
 {{- $virtual := list
   (dict "key" "eks.amazonaws.com/compute-type" "operator" "NotIn" "values" (list "fargate"))
-  (dict "key" "type" "operator" "NotIn" "values" (list "virtual-kubelet")) }}
+  (dict "key" "type" "operator" "NotIn" "values" (list "virtual-kubelet"))
+  (dict "key" "virtual-kubelet.io/provider" "operator" "DoesNotExist")
+  (dict "key" "liqo.io/type" "operator" "NotIn" "values" (list "virtual-node"))
+  (dict "key" "node-role.kubernetes.io/virtual-node" "operator" "DoesNotExist")
+  (dict "key" "node.kubernetes.io/instance-type" "operator" "NotIn" "values" (list "eklet" "virtual-node")) }}
 {{- $named := list }}
 {{- range index . 1 }}
 {{- $named = append $named (dict "key" "metadata.name" "operator" "NotIn" "values" (list .)) }}
