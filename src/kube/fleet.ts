@@ -15,6 +15,7 @@ import { messageOf } from '../model/errors.js';
 import { ApiError } from './api-error.js';
 import { Connection, type ApiRequest } from './connection.js';
 import { Credentials } from './credentials.js';
+import { limitGarbage } from './list-memory.js';
 import { saveTokens } from './oidc-save.js';
 import { AS_TABLE, rowsOf, type Row, type Table } from './table.js';
 
@@ -94,6 +95,7 @@ export class Fleet {
         next = _continue ? readPage(list, _continue) : undefined;
         // It is awaited later, and must not count as unhandled until then.
         next?.catch(() => {});
+        if (next && count === 0) limitGarbage();
         count += page.items?.length ?? 0;
         if (next) this.progress(`read ${count} ${what}`);
         // The request leaves only once the event loop has had a turn.

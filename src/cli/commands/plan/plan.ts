@@ -1,4 +1,3 @@
-import v8 from 'node:v8';
 import { isAgentless } from '../../../kube/agentless.js';
 import { eachHost } from '../../../kube/fleet-hosts.js';
 import type { Command, CommandOptions } from '../../inputs/command.js';
@@ -27,9 +26,6 @@ export const plan: Command = async (given) => {
   const proposal = await readProposal(options.filename);
   const fleet = openFleet(options);
   const scenario = await scenarioOf(fleet, proposal, options);
-  // V8 would let garbage grow to four times what is kept of a large fleet. A change of flags makes
-  // it refuse stored bytecode, so this waits until the code has loaded.
-  v8.setFlagsFromString('--heap-growing-percent=30');
 
   const [tally, sites] = [new Tally(), new Sites()];
   const agentless: string[] = [];
