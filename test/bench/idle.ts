@@ -2,6 +2,7 @@
 import { collectionOf, installNfdCrds } from '../helpers/chart-crds.js';
 import { footprintOf } from '../helpers/footprint.js';
 import { sleep } from '../helpers/wait.js';
+import { median } from './measure.js';
 import { allowReports, heartbeat, prepareNode, watched } from './nodes.js';
 import { vendorObject } from './objects.js';
 import { HEALTH_CHECKS, installChart, keepChecking, prepareFloor, preparePod } from './pod.js';
@@ -62,15 +63,18 @@ export async function benchIdle(scope, results, cluster) {
   };
 
   await sleep(SETTLE_MINUTES * MINUTE);
-  const before = Object.values(running).map(({ sample }) => sample());
-  await sleep(MINUTES * MINUTE);
-  const [floor, ...agents] = Object.entries(running).map(([name, { sample }], index) => {
-    const { cpu, memory, requests } = sample();
+  const sampleAll = () => Object.values(running).map(({ sample }) => sample());
+  const minutes = [sampleAll()];
+  while (minutes.length <= MINUTES) minutes.push(await sleep(MINUTE).then(sampleAll));
+  const [floor, ...agents] = Object.keys(running).map((name, index) => {
+    const samples = minutes.map((all) => all[index]);
+    const [first, last] = [samples[0], samples.at(-1)];
     return {
       name,
-      memory,
-      cpu: (cpu - before[index].cpu) / MINUTES,
-      requests: requests - before[index].requests,
+      memory: last.memory,
+      // One costly minute would double the floor's mean, and halve every ratio.
+      cpu: median(samples.slice(1).map(({ cpu }, minute) => cpu - samples[minute].cpu)),
+      requests: last.requests - first.requests,
     };
   });
   for (const agent of agents) {
