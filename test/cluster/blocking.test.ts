@@ -19,6 +19,7 @@ const ARCH = 'hostcaps.dev/arch';
 const FAR = 'local.hostcaps.dev/far';
 const NEAR = 'local.hostcaps.dev/near';
 const RACK = 'example.com/rack';
+const SIGKILL_BIT = 1n << 8n;
 
 const inRack = (rack) => JSON.stringify({ ...QUICK, labels: { [RACK]: rack } });
 
@@ -31,6 +32,12 @@ function processesWith(mark) {
       return false;
     }
   });
+}
+
+/** A freeze can come just after the server has taken a request. Its caller then outlasts SIGKILL. */
+function isKilled(pid) {
+  const [, pending] = /^ShdPnd:\s+(\w+)/m.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'));
+  return (BigInt(`0x${pending}`) & SIGKILL_BIT) !== 0n;
 }
 
 async function startWatched(t, { node, host, start }, { args = [], ...options } = {}) {
@@ -54,7 +61,7 @@ async function startWatched(t, { node, host, start }, { args = [], ...options } 
       await eventually(() => !agent.running);
       t.is((await agent.exited).code, 0);
     },
-    leavesNothing: () => eventually(() => processes().length === 0),
+    leavesNothing: () => eventually(() => processes().every(isKilled)),
   };
 }
 
