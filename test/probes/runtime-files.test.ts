@@ -273,7 +273,16 @@ test("looks for a shim on the PATH of containerd's unit, and cannot tell where t
   const shim = { 'opt/shims/containerd-shim-spin-v2': '' };
   t.deepEqual(await handlersOf(t, { ...withOpt, ...shim }), ['runc', 'spin']);
   t.deepEqual(await handlersOf(t, withOpt), ['runc', 'spin']);
+  const fromFile = (text) => ({
+    ...dropIn('EnvironmentFile=-/etc/default/containerd'),
+    ...shim,
+    'etc/default/containerd': text,
+  });
+  for (const text of ['PATH=/opt/shims', 'A=b\r\n\r\n PATH = "/usr/bin:/opt/shims"\r\n'])
+    t.deepEqual(await handlersOf(t, fromFile(text)), ['runc', 'spin']);
   for (const files of [
+    fromFile('#PATH=/opt/shims\nLD_LIBRARY_PATH=/opt/shims\n'),
+    { ...dropIn('EnvironmentFile=-/etc/default/missing'), ...shim },
     { ...withOpt, 'opt/shims/other': '' },
     { ...host, ...shim },
     dropIn('Environment=PATH=/usr/bin:/bin'),

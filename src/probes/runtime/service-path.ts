@@ -1,18 +1,24 @@
 import type { HostFiles } from '../../host/files.js';
 
 const UNIT_FOLDERS = ['/etc', '/usr/local/lib', '/usr/lib'].map((top) => `${top}/systemd/system`);
+const PATH_IN_UNIT = /^[ \t]*Environment=(?:.*[\s"'])?PATH=([^\s"']+)/gm;
+const ENVIRONMENT_FILE = /^[ \t]*EnvironmentFile=-?(\/\S+)/gm;
+const PATH_IN_FILE = /^[ \t]*PATH[ \t]*=[ \t]*["']?([^\s"']+)/gm;
 
-/** Every folder that containerd's systemd unit or one of its drop-ins puts on the daemon's PATH. */
+/** Every folder that containerd's systemd unit, its drop-ins or their environment files put on PATH. */
 export function readServicePath(files: HostFiles): string[] {
+  const valuesIn = (file: string, pattern: RegExp) =>
+    [...(files.read(file) ?? '').matchAll(pattern)].map(([, value = '']) => value);
   return UNIT_FOLDERS.map((folder) => `${folder}/containerd.service`)
     .flatMap((unit) => [
       unit,
       ...(files.list(`${unit}.d`) ?? []).map((name) => `${unit}.d/${name}`),
     ])
     .filter((file) => /\.(service|conf)$/.test(file))
-    .flatMap((file) => [
-      ...(files.read(file) ?? '').matchAll(/^\s*Environment=(?:.*[\s"'])?PATH=([^\s"']+)/gm),
+    .flatMap((unit) => [
+      ...valuesIn(unit, PATH_IN_UNIT),
+      ...valuesIn(unit, ENVIRONMENT_FILE).flatMap((file) => valuesIn(file, PATH_IN_FILE)),
     ])
-    .flatMap(([, folders = '']) => folders.split(':'))
+    .flatMap((folders) => folders.split(':'))
     .filter((folder) => folder.startsWith('/'));
 }
