@@ -20,12 +20,13 @@ const OTHER_PATH = [
  */
 export function checkBinaries(host: Host, config: RuntimeConfig, platformPath: readonly string[]) {
   const directories = [...USUAL_PATH, ...platformPath, ...OTHER_PATH];
+  let servicePath: string[] | undefined;
   const isFound = (binary: string): boolean | undefined => {
     const isPath = binary.includes('/');
     const places = isPath ? [binary] : directories.map((directory) => `${directory}/${binary}`);
     try {
       if (places.some((place) => host.files.exists(place))) return true;
-      const onServicePath = (isPath ? [] : readServicePath(host.files))
+      const onServicePath = (isPath ? [] : (servicePath ??= readServicePath(host.files)))
         .filter((directory) => !ROOT_PATH.includes(directory))
         .map((directory) => `${directory}/${binary}`);
       if (onServicePath.some((place) => host.files.exists(place))) return true;

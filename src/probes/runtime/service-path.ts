@@ -7,18 +7,22 @@ const PATH_IN_FILE = /^[ \t]*PATH[ \t]*=[ \t]*["']?([^\s"']+)/gm;
 
 /** Every folder that containerd's systemd unit, its drop-ins or their environment files put on PATH. */
 export function readServicePath(files: HostFiles): string[] {
-  const valuesIn = (file: string, pattern: RegExp) =>
-    [...(files.read(file) ?? '').matchAll(pattern)].map(([, value = '']) => value);
+  const read = (file: string) => files.read(file) ?? '';
   return UNIT_FOLDERS.map((folder) => `${folder}/containerd.service`)
     .flatMap((unit) => [
       unit,
       ...(files.list(`${unit}.d`) ?? []).map((name) => `${unit}.d/${name}`),
     ])
     .filter((file) => /\.(service|conf)$/.test(file))
+    .map(read)
     .flatMap((unit) => [
       ...valuesIn(unit, PATH_IN_UNIT),
-      ...valuesIn(unit, ENVIRONMENT_FILE).flatMap((file) => valuesIn(file, PATH_IN_FILE)),
+      ...valuesIn(unit, ENVIRONMENT_FILE).flatMap((file) => valuesIn(read(file), PATH_IN_FILE)),
     ])
     .flatMap((folders) => folders.split(':'))
     .filter((folder) => folder.startsWith('/'));
+}
+
+function valuesIn(text: string, pattern: RegExp): string[] {
+  return [...text.matchAll(pattern)].map(([, value = '']) => value);
 }
