@@ -61,7 +61,7 @@ async function startWatched(t, { node, host, start }, { args = [], ...options } 
       await eventually(() => !agent.running);
       t.is((await agent.exited).code, 0);
     },
-    leavesNothing: () => eventually(() => processes().every(isKilled)),
+    leavesNothing: () => eventually(() => processes().length === 0),
   };
 }
 
@@ -96,6 +96,8 @@ testWithFuse('a feature file on a frozen mount fails alone', async (t) => {
   // The next try is under way, so there is a blocked child to leave behind.
   await eventually(() => watched.processes().length > 1);
   await watched.stops();
+  await eventually(() => watched.processes().every(isKilled));
+  mount.thaw();
   await watched.leavesNothing();
 });
 
