@@ -58,6 +58,11 @@ export class HostFiles {
     return bytes;
   }
 
+  /** For a file whose every byte costs, as one that the kernel reads from a device. */
+  readStart(file: string, length: number): Buffer | undefined {
+    return this.#attempt(file, () => this.#callIfThere('readStart', this.locate(file), length));
+  }
+
   read(file: string, limit?: number): string | undefined {
     const bytes = this.readBytes(file, limit);
     return bytes && decoder.decode(bytes);

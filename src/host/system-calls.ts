@@ -21,17 +21,27 @@ export const SYSTEM_CALLS = {
   fileSystemType: (file: string) => fs.statfsSync(file).type,
   readlink: (link: string) => fs.readlinkSync(link),
   readdir: (directory: string) => fs.readdirSync(directory),
-  read(file: string, limit = 0): Buffer {
-    const descriptor = fs.openSync(file, READ_FLAGS);
-    if (fs.fstatSync(descriptor).isFile()) return readBounded(descriptor, limit);
-    fs.closeSync(descriptor);
-    throw new Error('not a regular file');
+  read: (file: string, limit = 0) => readBounded(openRegular(file), limit),
+  readStart(file: string, length = 0): Buffer {
+    const [descriptor, bytes] = [openRegular(file), Buffer.alloc(length)];
+    try {
+      return bytes.subarray(0, fs.readSync(descriptor, bytes));
+    } finally {
+      fs.closeSync(descriptor);
+    }
   },
 };
 
 export type CallName = keyof typeof SYSTEM_CALLS;
 export type Call = [name: CallName, file: string, limit?: number];
 export type CallResult = { value: unknown } | { error: { message: string; code?: string } };
+
+function openRegular(file: string): number {
+  const descriptor = fs.openSync(file, READ_FLAGS);
+  if (fs.fstatSync(descriptor).isFile()) return descriptor;
+  fs.closeSync(descriptor);
+  throw new Error('not a regular file');
+}
 
 function infoOf(stats: fs.Stats | undefined): FileInfo | undefined {
   return (

@@ -58,7 +58,7 @@ export class Trail {
   follow<T>(call: Call, onHost: string, make: () => T): T {
     try {
       const result = make();
-      this.#note(call, onHost, call[0] === 'read', () => describe(call[1], result));
+      this.#note(call, onHost, Buffer.isBuffer(result), () => describe(call[1], result));
       return result;
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;

@@ -1,9 +1,10 @@
 // https://docs.kernel.org/PCI/sysfs-pci.html
 import type { HostFiles } from '../host/files.js';
 import { groupBy } from '../model/collections.js';
-import { npuVendor, onePerChip } from './accelerators.js';
+import { gpuVendor, npuVendor, onePerChip } from './accelerators.js';
+import { isLost } from './lost-cards.js';
 import { isNetworkFunction } from './network-functions.js';
-import type { LabelFamily, Probe } from './probe.js';
+import type { LabelFamily, Probe, ProbeInput } from './probe.js';
 import {
   ifTrue,
   orUnknown,
@@ -65,11 +66,12 @@ export interface PciDevice {
 
 export interface PciFacts {
   devices: PciDevice[];
+  lost: string[] | null;
 }
 
 export const pci: Probe<PciFacts> = {
   name: 'pci',
-  doc: `The PCI devices. The agent reads \`${PCI_DEVICES}\`. The labels do not count SR-IOV virtual functions, and they count the [network cards that a cloud attaches for pods](hardware.md#devices-that-pods-bring) as one.`,
+  doc: `The PCI devices. The agent reads \`${PCI_DEVICES}\`. The labels do not count SR-IOV virtual functions or [lost GPUs](hardware.md#lost-gpus), and they count the [network cards that a cloud attaches for pods](hardware.md#devices-that-pods-bring) as one.`,
   facts: {
     devices: [
       'list',
@@ -98,8 +100,12 @@ export const pci: Probe<PciFacts> = {
         iommuVersion: ['string', "The version of the device's Intel IOMMU, such as `6:0`"],
       },
     ],
+    lost: [
+      'list',
+      'The addresses of the GPUs and accelerators that are still in `pci.devices`, but have [fallen off the bus](hardware.md#lost-gpus)',
+    ],
   },
-  added: ['sriovCapable', ...Object.keys(DETAILS)].map((field) => `devices.${field}`),
+  added: ['lost', ...['sriovCapable', ...Object.keys(DETAILS)].map((field) => `devices.${field}`)],
   labels: [
     {
       key: 'pci.hostcaps.dev/CLASS_VENDOR',
@@ -124,50 +130,68 @@ export const pci: Probe<PciFacts> = {
       value: (f) => ifTrue(f.devices.some((d) => d.class.startsWith('02') && d.sriovTotalVfs)),
     },
   ],
-  read({ host: { files }, demand, remember }) {
-    const wants = (field: string) => demand.wants(`devices.${field}`);
-    const details = Object.entries(DETAILS).filter(([field]) => wants(field));
-    const wantsEveryFunction = Object.keys(UNREAD_FUNCTIONS).some(wants);
-    const rulesReadMore = Object.keys({ ...DETAILS, ...UNREAD_FUNCTIONS }).some((field) =>
-      demand.reads(`devices.${field}`),
-    );
-    return {
-      devices: readDevices(files, PCI_DEVICES, (path, address) => {
-        const key = `${address} ${files.inode(path)}`;
-        const known = remember(key, () => {
-          const ids = readIds(files, path, address);
-          const device: PciDevice = { ...ids, ...UNREAD_FUNCTIONS, ...UNREAD_DETAILS };
-          const isCounted = isLabelled(ids);
-          return { device, isCounted, mayChange: isCounted || wantsEveryFunction };
-        });
-        if (known.mayChange) {
-          const read = () => readFunctions(files, path);
-          // A device that no label counts must not cost the labels of the others.
-          known.device = { ...known.device, ...(known.isCounted ? read() : orUnknown(read)) };
-          const { virtualFunction, sriovCapable } = known.device;
-          // A virtual function stays one, and a host can have thousands.
-          known.mayChange =
-            !virtualFunction && (known.isCounted || rulesReadMore || sriovCapable !== false);
-        }
-        if (details.length === 0) return known.device;
-        const withDetails = () => {
-          const device = { ...known.device };
-          for (const [field, read] of details)
-            Reflect.set(
-              device,
-              field,
-              orUnknown(() => read(files, path)),
-            );
-          return device;
-        };
-        if (known.mayChange || rulesReadMore || !wants('driver')) return withDetails();
-        // Only a report asks about the chipset's many devices, so one call for each must do.
-        const driver = orUnknown(() => DETAILS.driver?.(files, path));
-        return remember(JSON.stringify([key, driver]), withDetails);
-      }),
-    };
+  read(input) {
+    const { files } = input.host;
+    const devices = readPciDevices(input);
+    const lost = devices
+      .filter((device) => !device.virtualFunction && (gpuVendor(device) ?? npuVendor(device)))
+      .map(({ address }) => address)
+      .filter((address) => isLost(files, `${PCI_DEVICES}/${address}`, input.remember));
+    return { devices, lost };
+  },
+  // A card does not answer while it is reset either.
+  standIn(facts, earlier) {
+    const lostBefore = facts.lost?.filter((address) => earlier?.lost?.includes(address)) ?? null;
+    const isNew = earlier && lostBefore?.length !== facts.lost?.length;
+    return isNew ? { ...facts, lost: lostBefore } : undefined;
   },
 };
+
+export function presentDevices({ devices, lost }: PciFacts): PciDevice[] {
+  return devices.filter(({ address }) => !lost?.includes(address));
+}
+
+function readPciDevices({ host: { files }, demand, remember }: ProbeInput): PciDevice[] {
+  const wants = (field: string) => demand.wants(`devices.${field}`);
+  const details = Object.entries(DETAILS).filter(([field]) => wants(field));
+  const wantsEveryFunction = Object.keys(UNREAD_FUNCTIONS).some(wants);
+  const rulesReadMore = Object.keys({ ...DETAILS, ...UNREAD_FUNCTIONS }).some((field) =>
+    demand.reads(`devices.${field}`),
+  );
+  return readDevices(files, PCI_DEVICES, (path, address) => {
+    const key = `${address} ${files.inode(path)}`;
+    const known = remember(key, () => {
+      const ids = readIds(files, path, address);
+      const device: PciDevice = { ...ids, ...UNREAD_FUNCTIONS, ...UNREAD_DETAILS };
+      const isCounted = isLabelled(ids);
+      return { device, isCounted, mayChange: isCounted || wantsEveryFunction };
+    });
+    if (known.mayChange) {
+      const read = () => readFunctions(files, path);
+      // A device that no label counts must not cost the labels of the others.
+      known.device = { ...known.device, ...(known.isCounted ? read() : orUnknown(read)) };
+      const { virtualFunction, sriovCapable } = known.device;
+      // A virtual function stays one, and a host can have thousands.
+      known.mayChange =
+        !virtualFunction && (known.isCounted || rulesReadMore || sriovCapable !== false);
+    }
+    if (details.length === 0) return known.device;
+    const withDetails = () => {
+      const device = { ...known.device };
+      for (const [field, read] of details)
+        Reflect.set(
+          device,
+          field,
+          orUnknown(() => read(files, path)),
+        );
+      return device;
+    };
+    if (known.mayChange || rulesReadMore || !wants('driver')) return withDetails();
+    // Only a report asks about the chipset's many devices, so one call for each must do.
+    const driver = orUnknown(() => DETAILS.driver?.(files, path));
+    return remember(JSON.stringify([key, driver]), withDetails);
+  });
+}
 
 /** Whether some label counts devices of this kind. */
 export function isLabelled(
@@ -228,9 +252,9 @@ function counting(
   kindOf: (device: PciDevice) => string | undefined,
   merge = (devices: PciDevice[]) => devices,
 ) {
-  const byKind = ({ devices }: PciFacts) =>
+  const byKind = (facts: PciFacts) =>
     groupBy(
-      devices.filter((device) => !device.virtualFunction && kindOf(device)),
+      presentDevices(facts).filter((device) => !device.virtualFunction && kindOf(device)),
       (device) => kindOf(device) ?? '',
     );
   return {
@@ -238,9 +262,14 @@ function counting(
     members: (facts) => [...byKind(facts)].map(([kind, devices]) => [kind, merge(devices).length]),
     explain(facts, kind) {
       const devices = facts.devices.filter((device) => kindOf(device) === kind);
+      const lost = devices.filter(({ address }) => facts.lost?.includes(address));
+      const cause = lost.length > 0 ? 'devices that have fallen off the bus' : 'virtual functions';
       return {
-        whyNot: devices.length > 0 ? 'virtual functions are not counted' : undefined,
-        lines: [`pci.devices has ${devices.length} of this kind, among ${facts.devices.length}`],
+        whyNot: devices.length > 0 ? `${cause} are not counted` : undefined,
+        lines: [
+          `pci.devices has ${devices.length} of this kind, among ${facts.devices.length}`,
+          ...lost.map(({ address }) => `pci.lost has ${address}, which does not answer`),
+        ],
         subjects: devices.map(({ address }) => `ids of ${address}`),
       };
     },

@@ -5,7 +5,7 @@ import type { KernelFacts } from '../probes/kernel.js';
 import type { MemoryFacts } from '../probes/memory.js';
 import type { ModuleFacts } from '../probes/modules.js';
 import type { Link, NetworkFacts } from '../probes/network/network.js';
-import type { PciFacts } from '../probes/pci.js';
+import { presentDevices, type PciFacts } from '../probes/pci.js';
 import type { ServiceFacts } from '../probes/services.js';
 import type { StorageFacts } from '../probes/storage/storage.js';
 import type { UsbFacts } from '../probes/usb.js';
@@ -112,9 +112,9 @@ export const ASPECTS: readonly Aspect[] = [
     { unit: ['disk', 'disks'] },
   ),
   {
-    ...aspect('hardware', 'pci.devices', ({ devices }: PciFacts) =>
+    ...aspect('hardware', 'pci.devices', (facts: PciFacts) =>
       counted(
-        devices
+        presentDevices(facts)
           .filter((device) => !isPassingDevice(device))
           .map((device) => `${device.class} ${device.vendor}:${device.device}`),
       ),

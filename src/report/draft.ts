@@ -91,7 +91,8 @@ function reasonsToReplace(stored: HostReport, next: HostReport): string[] {
 
 /** Each source's facts without what comes and goes. That is stored as it was at the last write. */
 const WITHOUT_PASSING: Record<string, (facts: never) => object> = {
-  pci: ({ devices }: PciFacts) => ({
+  pci: ({ devices, lost }: PciFacts) => ({
+    lost,
     own: devices?.filter((device) => !isPassingDevice(device)),
     // Which kinds there are changes seldom, and labels depend on it.
     kinds: new Set(devices?.map(({ vendor, device }) => `${vendor}:${device}`)),

@@ -164,9 +164,8 @@ test('a lost GPU stays flagged across restarts and unreadable files, until it is
     await installRecipe(t, title),
     trial,
   );
-  const agent = await start();
-  await comesTo(whole);
   host.write({ [inSlot(1, 'config')]: PCI_HEADERS.offTheBus });
+  const agent = await start();
   await comesTo(lost);
   host.write(TWO_GPUS);
   await comesTo(whole);

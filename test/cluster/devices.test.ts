@@ -3,6 +3,7 @@ import {
   blockDevice,
   boundTo,
   multipathDisk,
+  PCI_HEADERS,
   pciDevice,
   virtualInterface,
 } from '../helpers/hardware.js';
@@ -95,4 +96,27 @@ test('the class stays while a GPU is away for a moment, also across a restart', 
     [...new Set(watch.versions.map(({ metadata }) => metadata.labels[CLASS]))],
     [original],
   );
+});
+
+test('a GPU that stays off the bus leaves the labels, and one in a reset does not', async (t) => {
+  const answer = (config) => pciDevice('0000:02:00.0', H100, { config });
+  const { answering, offTheBus } = PCI_HEADERS;
+  const { node, host, startSettled } = await setUp(t, {
+    files: { ...files, ...answer(answering) },
+    config: QUICK,
+  });
+  await startSettled();
+  const [writes, original] = [node.writes(), (await node.labels())[CLASS]];
+  for (const config of [offTheBus, answering]) {
+    host.write(answer(config));
+    await sleep(1000);
+  }
+  t.is(node.writes(), writes);
+
+  host.write(answer(offTheBus));
+  await sleep(25_000);
+  await node.hasLabel('gpu.hostcaps.dev/nvidia', '1');
+  t.like(await node.labels(), { 'pci.hostcaps.dev/0302_10de': '1', [CLASS]: original });
+  host.write(answer(answering));
+  await node.hasLabel('gpu.hostcaps.dev/nvidia', '2');
 });

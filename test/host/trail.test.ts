@@ -38,6 +38,7 @@ function setUp(t, { withCounter = false } = {}) {
 
 const CHANGES = {
   'a file of the same length changes': [(files) => files.read('/etc/a'), { 'etc/a': '2' }],
+  'the start of a file changes': [(files) => files.readStart('/etc/a', 1), { 'etc/a': '2' }],
   'a missing file appears': [(files) => files.read('/etc/b/c'), { 'etc/b/c': '' }],
   'a folder gains an entry': [(files) => files.list('/etc'), { 'etc/b': '' }],
   'a copy of /sys gains a device': [

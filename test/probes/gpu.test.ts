@@ -3,14 +3,12 @@ import test from 'ava';
 import fc from 'fast-check';
 import { keyProblem } from '../../src/model/syntax.js';
 import { ProbeCache } from '../../src/probes/cache.js';
-import { Demand } from '../../src/probes/demand.js';
 import { toModel } from '../../src/probes/gpu/driver.js';
 import { gpu } from '../../src/probes/gpu/gpu.js';
 import { pci } from '../../src/probes/pci.js';
 import {
   boundTo,
   cpuFiles,
-  PCI_HEADERS,
   pciDevice,
   under,
   VIRTUAL_FUNCTION,
@@ -64,24 +62,6 @@ test('the ids give the model and the memory before any driver does', async (t) =
       [MEMORY]: memory,
     });
     t.is(kind === 'npu', /^(aws|google)/.test(name));
-  }
-});
-
-test('a card that has fallen off the bus is unresponsive, if a rule asks', async (t) => {
-  const { answering, offTheBus } = PCI_HEADERS;
-  const inGuest = Buffer.concat([answering.subarray(0, 4), offTheBus.subarray(4)]);
-  const withRevisionFf = Buffer.from(answering).fill(0xff, 8, 9);
-  const demand = new Demand(['devices.unresponsive']);
-  for (const [config, expected] of [
-    [answering, false],
-    [withRevisionFf, false],
-    [offTheBus, true],
-    [inGuest, true],
-    ['', null],
-  ]) {
-    const tree = createHostTree(t, pciDevice(FIRST, H100, { config }));
-    t.is((await readGpus(tree, { demand })).facts.devices[0].unresponsive, expected);
-    t.is((await readGpus(tree)).facts.devices[0].unresponsive, null);
   }
 });
 

@@ -35,10 +35,10 @@ config:
     - name: training
       selector: example.com/pool=training
       rules:
-        # A card that has fallen off the bus is often still listed, but does not answer.
+        # A card that has fallen off the bus is not in gpu.devices.
         # A condition shows in `kubectl describe node`, and kube-state-metrics exports it.
         - name: complete
-          when: gpu.devices.filter(d, d.vendor == "nvidia" && !d.unresponsive).size() == 8
+          when: gpu.devices.filter(d, d.vendor == "nvidia").size() == 8
           conditions:
             - type: AllGpusPresent
         # Running jobs go on, but no new pod lands on a server that is short of a GPU.

@@ -1,7 +1,7 @@
 // The GPUs and accelerators on PCI, and what their ids and their drivers say of them.
 import type { HostFiles } from '../../host/files.js';
 import { gpuVendor, npuVendor, onePerChip } from '../accelerators.js';
-import { isLabelled, PCI_DEVICES, type PciDevice, type PciFacts } from '../pci.js';
+import { isLabelled, PCI_DEVICES, presentDevices, type PciDevice, type PciFacts } from '../pci.js';
 import type { ProbeInput } from '../probe.js';
 import { orUnknown } from '../sysfs.js';
 import { REPORTERS, type DriverReport } from './driver.js';
@@ -22,7 +22,7 @@ export interface Card {
   report?: DriverReport | null;
 }
 
-export function findCards({ devices }: PciFacts, mayBeGuest = () => true): Card[] {
+export function findCards(pci: PciFacts, mayBeGuest = () => true): Card[] {
   const cardOf = (device: PciDevice): Card | [] => {
     const graphics = gpuVendor(device);
     const vendor = graphics ?? npuVendor(device);
@@ -43,7 +43,7 @@ export function findCards({ devices }: PciFacts, mayBeGuest = () => true): Card[
     };
   };
   const isCandidate = (device: PciDevice) => isLabelled(device) && !device.virtualFunction;
-  return onePerChip(devices.filter(isCandidate)).flatMap(cardOf);
+  return onePerChip(presentDevices(pci).filter(isCandidate)).flatMap(cardOf);
 }
 
 export const identityOf = ({ vendor, kind, address }: Card) => ({ vendor, kind, address });

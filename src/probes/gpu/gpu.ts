@@ -3,12 +3,11 @@ import { groupBy } from '../../model/collections.js';
 import { fullKey } from '../labels.js';
 import { PCI_DEVICES, type PciFacts } from '../pci.js';
 import { UnavailableError, type LabelValue, type Probe } from '../probe.js';
-import { ifWanted, orUnknown } from '../sysfs.js';
+import { orUnknown } from '../sysfs.js';
 import { describe, findCards, identityOf, readReport, type Card } from './cards.js';
 import { PASSTHROUGH, readDriver, REPORTERS } from './driver.js';
 import { isKnownByIds } from './models.js';
 import { findPlatformGpus, PLATFORM_DEVICES } from './platform.js';
-import { isUnresponsive } from './responding.js';
 import { isBareMetal } from './shares.js';
 
 const FAMILY = 'gpu.hostcaps.dev/';
@@ -22,7 +21,6 @@ export interface Gpu {
   memoryGib?: number | null;
   driver?: string | null;
   driverVersion?: string | null;
-  unresponsive?: boolean | null;
 }
 
 export interface GpuFacts {
@@ -38,7 +36,7 @@ export const gpu: Probe<GpuFacts> = {
   facts: {
     devices: [
       'list',
-      'Each GPU or accelerator, except the virtual functions of a GPU on this host',
+      'Each GPU or accelerator, except one that is [lost](hardware.md#lost-gpus) and the virtual functions of a GPU on this host',
       {
         vendor: ['string', 'The maker, such as `nvidia` or `aws`'],
         kind: ['string', '`gpu`, or `npu` for an accelerator'],
@@ -58,10 +56,6 @@ export const gpu: Probe<GpuFacts> = {
         driverVersion: [
           'string',
           "The driver's version. It is empty for `vfio-pci`, and for most drivers that come with the kernel",
-        ],
-        unresponsive: [
-          'bool',
-          'The device is still listed, but has [fallen off the PCI bus](cookbook.md#flag-a-lost-gpu). It is read only when a rule uses it',
         ],
       },
     ],
@@ -84,7 +78,7 @@ export const gpu: Probe<GpuFacts> = {
         return {
           whyNot: isNpu ? `these are counted in npu.hostcaps.dev/${name}` : undefined,
           lines: [`gpu.devices has ${alike.length} of this kind, among ${devices.length}`],
-          subjects: alike.map((d) => d.address),
+          subjects: ['lost', ...alike.map((d) => d.address)],
         };
       },
     },
@@ -126,27 +120,21 @@ export const gpu: Probe<GpuFacts> = {
         ),
     },
   ],
-  read({ host: { files }, demand, factsOf, remember, node }) {
+  read({ host: { files }, factsOf, remember, node }) {
     const pci = factsOf('pci') as PciFacts | undefined;
     if (!pci) throw new UnavailableError('it follows pci, which cannot tell');
+    for (const address of pci.lost ?? [])
+      files.evidence?.note(address, `${address} has fallen off the bus, and is left out`, 'lost');
     const mayBeGuest = () => !remember('bare metal', () => isBareMetal(files));
     const cards = findCards(pci, mayBeGuest).map((card) => ({
       ...card,
       report: files.about(card.address, () => readReport(files, card, remember)),
     }));
     const reported = cards.filter((card) => card.report);
-    const checkBus = (address: string) =>
-      ifWanted(demand.reads('devices.unresponsive'), () =>
-        files.about(address, () => isUnresponsive(files, address)),
-      );
     const devices = [
       ...cards.map((card) => ({ ...identityOf(card), ...describe(card, reported) })),
       ...findPlatformGpus(files, remember).map((chip) => ({ ...chip, kind: 'gpu' as const })),
-    ].map((device) => ({
-      ...device,
-      ...readBinding(files, device.address),
-      unresponsive: checkBus(device.address),
-    }));
+    ].map((device) => ({ ...device, ...readBinding(files, device.address) }));
     const silent = cards.filter((card) => card.vendor in REPORTERS && !card.known && !card.report);
     const heldLabels = labelsToHold(node?.lastPublished ?? [], devices, silent);
     const forgotten = heldLabels.length > 0 ? silent.map(({ address }) => address) : [];
@@ -159,13 +147,7 @@ export const gpu: Probe<GpuFacts> = {
 
 /** For a snapshot of release 0.1.0, which had only the PCI devices. */
 export function gpusAmong(pci: PciFacts): GpuFacts {
-  const unknown = {
-    model: null,
-    memoryGib: null,
-    driver: null,
-    driverVersion: null,
-    unresponsive: null,
-  };
+  const unknown = { model: null, memoryGib: null, driver: null, driverVersion: null };
   return {
     devices: findCards(pci).map((card) => ({ ...identityOf(card), ...unknown })),
     heldLabels: [],
