@@ -95,8 +95,16 @@ test("a hypervisor's disk may be a volume, so it neither adds a label nor remove
     const { labels, unknown, facts } = await read(storage, createHostTree(t, files));
     t.deepEqual([labels, unknown, facts.disks[0].local], [{}, ['hostcaps.dev/storage.ssd'], null]);
   }
-  const emulated = createHostTree(t, withModel('nvme0n1', 'VMware Virtual NVMe Disk'));
-  t.deepEqual((await read(storage, emulated)).unknown, Object.keys(BOTH));
+  for (const model of [
+    'VMware Virtual NVMe Disk',
+    'QEMU NVMe Ctrl',
+    'bhyve-NVMe',
+    'Mellanox BlueField NVMe SNAP Controller',
+    'SPDK bdev Controller',
+  ]) {
+    const { labels, unknown } = await read(storage, createHostTree(t, withModel('nvme0n1', model)));
+    t.deepEqual([labels, unknown], [{}, Object.keys(BOTH)], model);
+  }
 });
 
 test('a disk that is known to be local settles the label beside one that is not', async (t) => {

@@ -19,7 +19,9 @@ const GOOGLE_LOCAL_MODEL = 'EphemeralDisk';
 // The disks of virtio, Xen, PowerVM, s390x's channels and emulated controllers. Each looks the same
 // whether the hypervisor keeps it on its own drive or on a storage network.
 const GUEST_PATH = /\/(virtio\d+|vio)\/|\/(vd|xvd|dasd)[a-z]+$/;
-const GUEST_MODEL = /^(QEMU HARDDISK|VMware Virtual|VBOX HARDDISK|ORCL-VBOX|Virtual HD|VDISK$)/i;
+const GUEST_MODEL = /^(QEMU|bhyve|VMware Virtual|VBOX HARDDISK|ORCL-VBOX|Virtual HD|VDISK$)/i;
+// A network card or a program can pose as an NVMe controller on PCI, even on bare metal.
+const EMULATED_MODEL = /BlueField NVMe SNAP|^SPDK bdev/i;
 
 /** `disk` is its folder in /sys/block. */
 export function isOnFabric(files: HostFiles, disk: string): boolean {
@@ -61,7 +63,8 @@ export function isLocal(files: HostFiles, disk: string, model = ''): boolean | n
       return isHyperVOutsideAzure(files) ? null : AZURE_TEMPORARY_DISK.test(real);
     if (/^VMware/i.test(vendor)) return null;
   }
-  return GUEST_PATH.test(real) || GUEST_MODEL.test(model) ? null : true;
+  const isVirtual = GUEST_PATH.test(real) || GUEST_MODEL.test(model) || EMULATED_MODEL.test(model);
+  return isVirtual ? null : true;
 }
 
 function isHyperVOutsideAzure(files: HostFiles): boolean {

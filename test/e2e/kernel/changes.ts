@@ -27,7 +27,7 @@ const CONFIG = {
     label('links', 'network.links.size()'),
     label('virtual-links', 'network.virtualLinks.size()'),
     label('disks', 'storage.disks.size()'),
-    label('free-disks', 'storage.disks.filter(d, d.nvme && d.local && !d.inUse).size()'),
+    label('free-disks', 'storage.disks.filter(d, d.nvme && !d.inUse).size()'),
     label('usb-devices', 'usb.devices.size()'),
   ],
 };

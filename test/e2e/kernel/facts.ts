@@ -107,13 +107,12 @@ export const FACT_CHECKS = {
     const disks = devices
       .filter(({ name, type }) => type === 'disk' && name !== 'pmem0')
       .filter(({ transports }) => !transports.includes('tcp'))
-      .map((disk) => ({ ...disk, nvme: disk.transports.length > 0 }))
-      // The others are virtio disks and QEMU's USB stick, which could be anywhere.
-      .map((disk) => ({ ...disk, local: disk.nvme || null }));
+      // Every disk is QEMU's, and could be anywhere.
+      .map((disk) => ({ ...disk, nvme: disk.transports.length > 0, local: null }));
     const names = ['name', 'sizeBytes', 'model', 'rotational', 'removable', 'nvme', 'local'];
     agree(t, facts.storage.disks, disks, ...names, 'inUse');
     t.is(disks.filter(({ inUse }) => inUse).length, 3);
-    t.is(labels['hostcaps.dev/storage.nvme'], 'true');
+    t.is(labels['hostcaps.dev/storage.nvme'], undefined);
 
     const listed = facts.storage.blockDevices.filter(({ name }) =>
       devices.some((device) => device.name === name),
