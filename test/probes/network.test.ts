@@ -46,17 +46,17 @@ test('links have a name, a driver and a master; bonds and VLANs have members', a
   ]);
   t.like(virtualLinks, [
     { name: 'bond0', kind: 'bond', members: ['eth0'], speedMbps: 50000, vlanId: undefined },
-    { name: 'bond0.20', kind: 'vlan', members: ['bond0'], vlanId: 20 },
+    { name: 'bond0.20', kind: 'vlan', members: ['bond0'], vlanId: null },
     { name: 'cni0', kind: 'bridge', members: [] },
     { name: 'lo', kind: 'loopback' },
   ]);
 });
 
-test("a VLAN's id comes from the kernel's table, and is unknown if neither that nor the name has it", async (t) => {
-  const tree = createHostTree(t, virtualInterface('storage', { uevent: 'DEVTYPE=vlan\n' }));
+test("a VLAN's id comes from the kernel's table, and never from its name", async (t) => {
+  const tree = createHostTree(t, virtualInterface('vlan2', { uevent: 'DEVTYPE=vlan\n' }));
   t.is((await read(network, tree)).facts.virtualLinks[0].vlanId, null);
   tree.write({
-    'proc/1/net/vlan/config': 'VLAN Dev name | VLAN ID\nstorage        | 300  | eth0\n',
+    'proc/1/net/vlan/config': 'VLAN Dev name | VLAN ID\nvlan2          | 300  | eth0\n',
   });
   t.is((await read(network, tree)).facts.virtualLinks[0].vlanId, 300);
 });

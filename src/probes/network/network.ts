@@ -83,7 +83,7 @@ export const network: Probe<NetworkFacts> = {
           'The kind, such as `bond`, `vlan`, `bridge`, `wireguard`, `tun`, `loopback` or `other`',
         ],
         members: ['list', "The names of a bond's or a bridge's ports, or of a VLAN's parent"],
-        vlanId: ['int', "A VLAN's id"],
+        vlanId: ['int', "A VLAN's id. It is unknown unless the agent runs as root"],
       },
     ],
     functionLinks: [

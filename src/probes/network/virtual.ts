@@ -46,11 +46,11 @@ export function readMembers(files: HostFiles, name: string): string[] {
 
 export const readMaster = (files: HostFiles, path: string) => readLinkName(files, `${path}/master`);
 
-/** /sys lacks the id. Where the kernel's table is closed to us, the usual names hold it. */
+/** /sys lacks the id. A name such as `vlan20` need not hold it either. */
 export function readVlanId(files: HostFiles, name: string): number | null {
   const listed = VLAN_TABLES.flatMap((file) => orUnknown(() => files.read(file))?.split('\n') ?? [])
     .map((line) => line.split('|').map((cell) => cell.trim()))
     .find(([first]) => first === name)?.[1];
-  const id = Number(listed ?? /(?:\.|^vlan)(\d{1,4})$/.exec(name)?.[1]);
+  const id = Number(listed);
   return Number.isInteger(id) ? id : null;
 }

@@ -120,13 +120,17 @@ export const FACT_CHECKS = {
     agree(t, listed, devices, 'name', 'rotational', 'zoned', 'dax');
   },
 
-  async 'interfaces, a bond and a VLAN agree with ip and ethtool'(t, { guest, facts, labels }) {
+  async 'interfaces, a bond and a VLAN agree with ip and ethtool'(
+    t,
+    { guest, way, facts, labels },
+  ) {
     const links = await tools.ipLink(guest);
     const names = ['name', 'mtu', 'state', 'speedMbps'];
     const [physical, virtual] = [false, true].map((hasKind) =>
       links.filter(({ kind }) => Boolean(kind) === hasKind),
     );
     agree(t, facts.network.links, physical, ...names, 'driver', 'master');
+    if (way !== 'root') for (const link of virtual) link.vlanId &&= null;
     agree(t, facts.network.virtualLinks, virtual, ...names, 'kind', 'members', 'vlanId');
     t.deepEqual(virtual.map(({ kind }) => kind).toSorted(), ['bond', 'loopback', 'vlan']);
     t.is(labels['hostcaps.dev/network.max-speed-mbps'], '1000');
