@@ -280,7 +280,12 @@ test("looks for a shim on the PATH of containerd's unit, and cannot tell where t
   });
   for (const text of ['PATH=/opt/shims', 'A=b\r\n\r\n PATH = "/usr/bin:/opt/shims"\r\n'])
     t.deepEqual(await handlersOf(t, fromFile(text)), ['runc', 'spin']);
+  for (const name of ['/etc/def*/containerd', '/run/metadata/containerd', '/run/env.d/*']) {
+    const files = { ...fromFile('PATH=/opt/shims'), ...dropIn(`EnvironmentFile=${name}`) };
+    t.deepEqual(await handlersOf(t, files), ['runc', 'spin'], name);
+  }
   for (const files of [
+    { ...fromFile('PATH=/opt/shims'), ...dropIn('EnvironmentFile=/etc/default/*.env') },
     fromFile('#PATH=/opt/shims\nLD_LIBRARY_PATH=/opt/shims\n'),
     { ...dropIn('EnvironmentFile=-/etc/default/missing'), ...shim },
     { ...withOpt, 'opt/shims/other': '' },

@@ -26,7 +26,7 @@ export function checkBinaries(host: Host, config: RuntimeConfig, platformPath: r
     const places = isPath ? [binary] : directories.map((directory) => `${directory}/${binary}`);
     try {
       if (places.some((place) => host.files.exists(place))) return true;
-      const onServicePath = (isPath ? [] : (servicePath ??= readServicePath(host.files)))
+      const onServicePath = (isPath ? [] : (servicePath ??= readServicePath(host)))
         .filter((directory) => !ROOT_PATH.includes(directory))
         .map((directory) => `${directory}/${binary}`);
       if (onServicePath.some((place) => host.files.exists(place))) return true;

@@ -4,6 +4,7 @@ import type { Host } from '../../host/host.js';
 import { UnavailableError } from '../probe.js';
 import { containerdBinaries, tableAt, textOf, textsOf } from './config.js';
 import type { RuntimeConfig, Table } from './config.js';
+import { glob } from './glob.js';
 import { MAX_CONFIG_FILES, readToml } from './toml.js';
 
 const V1_PLUGIN = 'cri';
@@ -159,23 +160,4 @@ function readWithImports(host: Host, root: string) {
     }
   }
   return { documents, incomplete };
-}
-
-/** Go's filepath.Glob: `*`, `?` and `[...]` within one name, dot files included. */
-function glob(host: Host, pattern: string, onMissing: (place: string) => void): string[] {
-  const { files } = host;
-  if (!/[*?[]/.test(pattern)) return [pattern];
-  const source = path
-    .basename(pattern)
-    .replaceAll(/[.+$(){}|]/g, '\\$&')
-    .replaceAll('?', '.')
-    .replaceAll(/\*+/g, '.*');
-  const matcher = new RegExp(`^${source}$`);
-  return glob(host, path.dirname(pattern), onMissing).flatMap((directory) => {
-    const stats = files.stat(directory);
-    if (stats && !stats.isDirectory) return [];
-    const names = files.list(directory) ?? [];
-    if (names.length === 0) onMissing(directory);
-    return names.filter((name) => matcher.test(name)).map((name) => path.join(directory, name));
-  });
 }
