@@ -91,6 +91,33 @@ test("a pod does not take another containerd's config for its distribution's", a
   ]);
 });
 
+test('a handler that MicroK8s lists on every node needs some sign of its program', async (t) => {
+  const unit = { 'etc/systemd/system/snap.microk8s.daemon-containerd.service': '[Unit]\n' };
+  const onNode = (files) =>
+    read(runtime, createHostTree(t, files), {
+      kubelet: {
+        containerRuntimeVersion: 'containerd://2.1.3',
+        runtimeHandlers: [
+          { name: 'kata' },
+          { name: 'nvidia-container-runtime', userNamespaces: true },
+          { name: 'runc' },
+        ],
+      },
+    });
+  const { facts, unknown } = await onNode(unit);
+  t.deepEqual(facts.handlers, ['nvidia-container-runtime', 'runc']);
+  t.true(unknown.includes('runtime.hostcaps.dev/kata'));
+  t.true((await onNode({})).facts.handlers.includes('kata'));
+  const installed = await onNode({
+    ...unit,
+    'var/snap/microk8s/current/args/containerd.toml':
+      containerdConfig('runc') + handler(V2, 'kata', 'runtime_type = "io.containerd.kata.v2"'),
+    'snap/microk8s/current/bin/containerd-shim-runc-v2': '',
+    'snap/kata-containers/current/usr/bin/containerd-shim-kata-v2': '',
+  });
+  t.true(installed.facts.handlers.includes('kata'));
+});
+
 test('follows imports: globs, absolute and relative paths, and cycles', async (t) => {
   const files = {
     [CONFIG]: 'version = 3\nimports = ["/etc/containerd/conf.d/*.toml", "/none/*.toml"]',

@@ -9,6 +9,9 @@ import { NoCriError, SocketMissingError, type RuntimeInputs } from './inputs.js'
 
 export type Withheld = { name: string } & Pick<Skipped, 'reason' | 'message'>;
 
+const ALWAYS_LISTED =
+  'this platform lists the handler even if it is not installed, and its program cannot be checked';
+
 interface HandlerList {
   via: 'node' | 'cri' | 'files';
   names: string[];
@@ -97,16 +100,21 @@ export function withhold({ host, node }: ProbeInput, inputs: RuntimeInputs, best
         { name, reason: 'invalid', message: 'not a DNS label, so no RuntimeClass can name it' },
       ];
     }
+    // Features come from running the binary, so the daemon's PATH has it even if ours does not.
+    const hasRun = best.listed.some((handler) => handler.name === name && handler.userNamespaces);
     if (!lacking?.has(name)) {
       // No news is no reason to change our mind.
       const earlier = node?.lastSkipped.find(
         (s) => s.key === HANDLER_PREFIX + name && s.reason === 'missing-binary',
       );
-      return earlier ? [{ name, reason: earlier.reason, message: earlier.message }] : [];
+      if (earlier) return [{ name, reason: earlier.reason, message: earlier.message }];
+      const isInDoubt =
+        inputs.install?.alwaysListed?.includes(name) &&
+        !hasRun &&
+        name !== best.config?.defaultHandler;
+      return isInDoubt ? [{ name, reason: 'ambiguous', message: ALWAYS_LISTED }] : [];
     }
     const binary = lacking.get(name);
-    // Features come from running the binary, so the daemon's PATH has it even if ours does not.
-    const hasRun = best.listed.some((handler) => handler.name === name && handler.userNamespaces);
     if (binary === undefined || (hasRun && !binary.includes('/'))) return [];
     if (mayBeHidden(host, binary)) unverified.push(name);
     return [{ name, reason: 'missing-binary', message: `${binary} is not on the host` }];

@@ -8,6 +8,8 @@ export interface Install {
   config?: string;
   /** Directories that the platform adds to the daemon's PATH. */
   bin?: string[];
+  /** Handlers that the platform configures whether or not they are installed. */
+  alwaysListed?: string[];
   /** These show the platform to a pod, which has neither /run nor /var. */
   versionMark?: string;
   unit?: string;
@@ -43,6 +45,7 @@ const DISTRIBUTIONS: Install[] = [
     socket: '/var/snap/microk8s/common/run/containerd.sock',
     config: '/var/snap/microk8s/current/args/containerd.toml',
     bin: ['/snap/microk8s/current/bin', '/snap/kata-containers/current/usr/bin'],
+    alwaysListed: ['kata', 'nvidia-container-runtime'],
     unit: '/etc/systemd/system/snap.microk8s.daemon-containerd.service',
   },
   // Talos
