@@ -181,6 +181,29 @@ test('a disk is in use if it is partitioned, mounted, swap or part of something'
   t.deepEqual(await uses(), [true, null, true, true, null, true, null]);
 });
 
+test('a disk that a program uses whole is never free', async (t) => {
+  const stat = (sectors) =>
+    `     191        0     8560       31        4        0 ${sectors} 9 0 60 40\n`;
+  const tree = createHostTree(t, {
+    ...disk('nvme0c1n1', { stat: stat(8) }),
+    ...disk('nvme0n1', { stat: stat(0) }),
+    ...disk('sda', { dev: '8:0\n', stat: stat(0) }),
+    ...disk('sdb', { dev: '8:16\n', stat: stat(2048) }),
+    ...disk('sdc', { dev: '8:32\n', stat: stat(0) }),
+    'run/udev/data/b8:0': 'S:disk/by-diskseq/1\nE:ID_FS_TYPE=ceph_bluestore\nG:systemd\n',
+    'run/udev/data/b8:16': 'E:ID_MODEL=Disk\n',
+    'run/udev/data/b8:32': 'E:ID_FS_TYPE=\nE:ID_PART_TABLE_TYPE=gpt\n',
+    'proc/1/mountinfo': '30 1 0:40 / / rw - tmpfs tmpfs rw\n',
+  });
+  const { disks } = (await read(storage, tree)).facts;
+  t.deepEqual(Object.fromEntries(disks.map(({ name, inUse }) => [name, inUse])), {
+    nvme0n1: null,
+    sda: true,
+    sdb: null,
+    sdc: false,
+  });
+});
+
 test('a disk that the operator marks as spinning is followed', async (t) => {
   const [tree, cache] = [createHostTree(t, disk('sda')), new ProbeCache()];
   t.true((await read(storage, tree, { cache })).facts.anyNonRotational);

@@ -56,7 +56,7 @@ export const storage: Probe<StorageFacts> = {
         ],
         inUse: [
           'bool',
-          'The disk has partitions, is mounted, is swap, or is part of another device such as a RAID',
+          'The disk has partitions, a file system or [another use](hardware.md#disks), such as a RAID or Ceph',
         ],
       },
     ],

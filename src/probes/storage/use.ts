@@ -1,9 +1,15 @@
 // Whether the host has a use for a disk.
 import type { HostFiles } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
+import { groupBy } from '../../model/collections.js';
 import { orUnknown } from '../sysfs.js';
 
 const BTRFS = '/sys/fs/btrfs';
+const UDEV_RECORDS = '/run/udev/data';
+/** Older kernels count a multipath disk's writes only on its paths, such as nvme0c1n1 for nvme0n1. */
+const NVME_PATH = /(?<=^nvme\d+)c\d+/;
+/** The column of a disk's file `stat`. */
+const SECTORS_WRITTEN = 6;
 
 /** Gives a function that answers for one disk, by its name, and null if it cannot tell. */
 export function useReader(host: Host): (name: string) => boolean | null {
@@ -14,15 +20,29 @@ export function useReader(host: Host): (name: string) => boolean | null {
     ...(files.read('/proc/swaps')?.match(/^\/dev\/\S+/gm) ?? []),
     ...readBtrfsMembers(files),
   ]);
+  const withPaths = groupBy(files.list('/sys/block') ?? [], (name) => name.replace(NVME_PATH, ''));
   return (name) => {
     const path = `/sys/block/${name}`;
+    const number = files.readValue(`${path}/dev`);
     const isUsed =
       taken.has(`/dev/${name}`) ||
-      taken.has(files.readValue(`${path}/dev`) ?? name) ||
+      taken.has(number ?? name) ||
       Boolean(files.list(`${path}/holders`)?.length) ||
-      (files.list(path) ?? []).some((entry) => entry.startsWith(name));
-    return isUsed || (mounted ? false : null);
+      (files.list(path) ?? []).some((entry) => entry.startsWith(name)) ||
+      (number !== undefined && hasSignature(files, number));
+    // Nothing lists a program that opens the whole disk, but the kernel counts its writes.
+    const isWritten = () => withPaths.get(name)?.some((each) => isWrittenSinceBoot(files, each));
+    return isUsed || (mounted && !isWritten() ? false : null);
   };
+}
+
+/** Whether udev has found a file system on the disk, or the mark of a program such as Ceph. */
+function hasSignature(files: HostFiles, number: string): boolean {
+  return /^E:ID_FS_TYPE=\S/m.test(files.read(`${UDEV_RECORDS}/b${number}`) ?? '');
+}
+
+function isWrittenSinceBoot(files: HostFiles, name: string): boolean {
+  return Number(files.readValue(`/sys/block/${name}/stat`)?.split(/\s+/)[SECTORS_WRITTEN]) > 0;
 }
 
 /** The numbers and paths of the mounted devices. A pod's own table says nothing of the host. */
