@@ -678,6 +678,12 @@ spec:
             - name: host-3
               mountPath: '/host/usr'
               readOnly: true
+            - name: host-4
+              mountPath: '/host/run/systemd/units'
+              readOnly: true
+            - name: host-5
+              mountPath: '/host/run/udev/data'
+              readOnly: true
       volumes:
         - name: config
           configMap:
@@ -698,3 +704,9 @@ spec:
           hostPath:
             path: '/usr'
             type: Directory
+        - name: host-4
+          hostPath:
+            path: '/run/systemd/units'
+        - name: host-5
+          hostPath:
+            path: '/run/udev/data'

@@ -52,7 +52,8 @@ kubeletReports:
 # if the Node lists no runtime handlers and the pod cannot read the runtime's config files.
 # Access to this socket amounts to root on the node.
 criSocket: ''
-# The pod mounts /proc, /sys, /etc and /usr read-only. List more host folders here, such as /opt.
+# The pod mounts /proc, /sys, /etc, /usr, /run/systemd/units and /run/udev/data read-only.
+# List more host folders here, such as /opt.
 # Each one must exist on every node, or the pod cannot start there.
 extraHostPaths: []
 

@@ -20,7 +20,7 @@ export const services: Probe<ServiceFacts> = {
   name: 'services',
   doc: `The services that systemd runs. The agent reads systemd's control groups in \`${CGROUPS}\`. On a host without systemd, this probe is \`unavailable\`.`,
   facts: {
-    running: ['list', 'The names of the system services that have a process, without `.service`'],
+    running: ['list', 'The names of the system services that are running, without `.service`'],
   },
   labels: [],
   read({ host }) {
@@ -41,7 +41,7 @@ export const services: Probe<ServiceFacts> = {
   },
 };
 
-/** A stopped service can leave processes behind. Only /run shows that, and a pod does not mount it. */
+/** A stopped service can leave processes behind. Only systemd's own records show that. */
 function withoutStopped(files: HostFiles, units: string[]): string[] {
   const states = new Set(orUnknown(() => files.list(UNIT_STATES)));
   return states.size > 0 ? units.filter((unit) => states.has(`invocation:${unit}`)) : units;

@@ -28,7 +28,15 @@ test('the default pod has no privilege, no socket and nothing writable', (t) => 
     readOnlyRootFilesystem: true,
     capabilities: { drop: ['ALL'] },
   });
-  t.deepEqual(hostPathsOf(pod), ['/proc', '/sys', '/etc', '/usr']);
+  t.deepEqual(
+    pod.volumes.flatMap(({ hostPath }) => hostPath ?? []),
+    [
+      ...['/proc', '/sys', '/etc', '/usr'].map((folder) => ({ path: folder, type: 'Directory' })),
+      // A host without systemd or udev lacks these, and a type would keep the pod from starting.
+      { path: '/run/systemd/units' },
+      { path: '/run/udev/data' },
+    ],
+  );
   t.true(container.volumeMounts.every(({ readOnly }) => readOnly));
 });
 

@@ -1,5 +1,7 @@
 {{- $onNodeAddress := or .Values.listen.onNodeAddress .Values.podMonitor.enabled }}
-{{- $hostPaths := concat (list "/proc" "/sys" "/etc" "/usr") .Values.extraHostPaths }}
+{{- /* With no type, the runtime makes such a folder where it is missing. /run is always writable. */}}
+{{- $records := list "/run/systemd/units" "/run/udev/data" }}
+{{- $hostPaths := concat (list "/proc" "/sys" "/etc" "/usr") $records .Values.extraHostPaths }}
 {{- /* The directory, because a mount of the socket goes stale when the runtime restarts. */}}
 {{- with .Values.criSocket }}{{ $hostPaths = append $hostPaths (dir .) }}{{ end }}
 {{- $hostPaths = uniq $hostPaths }}
@@ -129,5 +131,7 @@ spec:
         - name: host-{{ $index }}
           hostPath:
             path: {{ quote $path }}
+            {{- if not (has $path $records) }}
             type: Directory
+            {{- end }}
         {{- end }}

@@ -10,7 +10,7 @@ export interface Install {
   bin?: string[];
   /** Handlers that the platform configures whether or not they are installed. */
   alwaysListed?: string[];
-  /** These show the platform to a pod, which has neither /run nor /var. */
+  /** These show the platform to a pod, which sees neither the socket nor /var. */
   versionMark?: string;
   unit?: string;
 }

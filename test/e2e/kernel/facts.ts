@@ -1,7 +1,7 @@
 // `--print` must agree with the guest's own tools.
 import { print } from './agent.js';
 import * as tools from './guest-tools.js';
-import { ASSET_TAG, MACHINES, PRIVATE_PARAMETER, USB_SERIAL } from './machines.js';
+import { ASSET_TAG, GPU_BRIDGE, MACHINES, PRIVATE_PARAMETER, USB_SERIAL } from './machines.js';
 
 const MIB = 2 ** 20;
 
@@ -34,6 +34,7 @@ export const FACT_CHECKS = {
     t.deepEqual(facts.modules.loaded.toSorted(), (await tools.lsmod(guest)).toSorted());
     t.deepEqual(facts.services.running, await tools.runningServices(guest));
     t.true(facts.services.running.includes('running'));
+    t.not(await guest.run('cat /sys/fs/cgroup/system.slice/stopped.service/cgroup.procs'), '');
     t.is(await guest.run('stat -f -c %t /sys/fs/cgroup'), '63677270', 'the magic of cgroup2');
     t.is(labels['hostcaps.dev/cgroup.version'], '2');
   },
@@ -89,7 +90,24 @@ export const FACT_CHECKS = {
       guest.arch === 'amd64',
     );
     t.is(labels['hostcaps.dev/iommu'], 'true');
-    t.deepEqual(facts.gpu.devices, [], 'an emulated display is no GPU');
+    t.deepEqual(
+      facts.gpu.devices.map(({ vendor }) => vendor),
+      ['amd'],
+      "QEMU's own display is no GPU",
+    );
+  },
+
+  async 'a GPU that is cut off from the bus is lost'(t, { guest, way, facts, labels }) {
+    const [{ address }] = facts.gpu.devices;
+    t.deepEqual([facts.pci.lost, labels['gpu.hostcaps.dev/amd']], [[], '1']);
+    // With another bus number, the bridge no longer passes requests on to the card.
+    const renumber = (bus) => guest.run(`setpci -s ${GPU_BRIDGE} SECONDARY_BUS=${bus}`);
+    await renumber('fe');
+    const cutOff = await print(guest, way).finally(() => renumber(address.split(':')[1]));
+    t.deepEqual(
+      [cutOff.facts.pci.lost, cutOff.labels['gpu.hostcaps.dev/amd']],
+      [[address], undefined],
+    );
   },
 
   async 'USB devices agree with lsusb'(t, { guest, facts }) {
@@ -104,6 +122,7 @@ export const FACT_CHECKS = {
       devices.find(({ type, sizeBytes }) => type === 'disk' && sizeBytes === mib * MIB);
     t.deepEqual(bySize(96).transports, ['pcie', 'pcie']);
     t.deepEqual(bySize(32).transports, ['tcp', 'tcp']);
+    bySize(80).inUse = null;
     const disks = devices
       .filter(({ name, type }) => type === 'disk' && name !== 'pmem0')
       .filter(({ transports }) => !transports.includes('tcp'))

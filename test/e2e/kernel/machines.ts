@@ -65,6 +65,7 @@ export function chosenArchitectures() {
 }
 
 const { address, port } = API_SERVER;
+export const GPU_BRIDGE = '0000:00:15.0';
 
 /** `newDisk` makes a file, for a disk that is written to. */
 export const sharedHardware = (newDisk) => [
@@ -109,5 +110,7 @@ export const sharedHardware = (newDisk) => [
     // Its driver is not loaded at boot.
     'vmxnet3,romfile=,bus=pcie.0,addr=14',
     'pcie-root-port,id=empty-slot,chassis=1,bus=pcie.0,addr=13',
+    'pci-bridge,id=gpu-bridge,chassis_nr=2,shpc=off,bus=pcie.0,addr=15',
+    'ati-vga,romfile=,bus=gpu-bridge,addr=1',
   ),
 ];

@@ -2,7 +2,7 @@
 import type { V1DaemonSet } from '@kubernetes/client-node';
 import type { HelmValues } from './helm-values.js';
 
-const ALWAYS_MOUNTED = ['/proc', '/sys', '/etc', '/usr'];
+const ALWAYS_MOUNTED = ['/proc', '/sys', '/etc', '/usr', '/run/systemd/units', '/run/udev/data'];
 /** The probes that look beyond those, as in /opt, /boot or /lib. */
 const READ_OTHER_MOUNTS = ['runtime', 'paths', 'kconfig', 'modules'];
 
