@@ -125,6 +125,11 @@ export class HostFiles {
     return this.#attempt(entry, () => this.#call('lstat', this.#locateEntry(entry))?.inode);
   }
 
+  /** When an entry itself, even a link, was last written, in milliseconds since 1970. */
+  modifiedAt(entry: string): number | undefined {
+    return this.#attempt(entry, () => this.#call('modifiedAt', this.#locateEntry(entry)));
+  }
+
   /** The magic number of the file system that holds a path. */
   fileSystemType(file: string): number | undefined {
     return this.#attempt(file, () => this.#call('fileSystemType', this.locate(file)));

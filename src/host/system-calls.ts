@@ -18,6 +18,7 @@ export interface FileInfo {
 export const SYSTEM_CALLS = {
   lstat: (file: string) => infoOf(fs.lstatSync(file, { throwIfNoEntry: false })),
   stat: (file: string) => infoOf(fs.statSync(file, { throwIfNoEntry: false })),
+  modifiedAt: (entry: string) => fs.lstatSync(entry, { throwIfNoEntry: false })?.mtimeMs,
   fileSystemType: (file: string) => fs.statfsSync(file).type,
   readlink: (link: string) => fs.readlinkSync(link),
   readdir: (directory: string) => fs.readdirSync(directory),

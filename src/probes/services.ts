@@ -7,7 +7,7 @@ import { orUnknown } from './sysfs.js';
 const CGROUPS = '/sys/fs/cgroup';
 /** Where systemd keeps its tree under cgroup v2, in hybrid mode and under v1. */
 const TREES = [CGROUPS, `${CGROUPS}/unified`, `${CGROUPS}/systemd`];
-const UNIT_STATES = '/run/systemd/units';
+export const UNIT_STATES = '/run/systemd/units';
 const OF_PODS_OR_USERS = /^user\.slice$|kubepods/;
 const MAX_DEPTH = 8;
 const MAX_PROCESSES = 32_768;

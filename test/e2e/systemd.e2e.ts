@@ -8,7 +8,7 @@ import { PROGRAM, PROJECT } from '../helpers/paths.js';
 import { Scope } from '../helpers/scope.js';
 import { TestNode } from '../helpers/test-node.js';
 import { CONTROL_PLANE, findTools } from '../helpers/tools.js';
-import { eventually } from '../helpers/wait.js';
+import { eventually, sleep } from '../helpers/wait.js';
 import { bootMachine, selfContainedKubeconfig } from './systemd-machine.js';
 import { requireSandbox, sh } from './tools.js';
 
@@ -165,6 +165,29 @@ test("the running agent shares the namespaces that hold the host's sysctls", asy
   const namespacesOf = (pid) =>
     inside('readlink', ...['ipc', 'net', 'uts'].map((kind) => `/proc/${pid}/ns/${kind}`));
   t.is(await namespacesOf(await show('hostcaps', 'MainPID')), await namespacesOf(1));
+});
+
+test('a new handler is labelled only once systemd has started containerd again', async (t) => {
+  const HANDLER = 'runtime.hostcaps.dev/crun';
+  // Only the unit matters, since the agent has no socket to ask here.
+  const standIn = '[Service]\nExecStart=sleep 600\nRestart=always\n';
+  machine.write({ 'etc/systemd/system/containerd.service': standIn });
+  await systemctl('daemon-reload');
+  await systemctl('start', 'containerd');
+  await sleep(11_000);
+  machine.write({ 'etc/containerd/config.toml': containerdConfig('runc', 'crun') });
+  await systemctl('daemon-reload');
+  await systemctl('restart', 'hostcaps');
+  await eventually(async () => (await node.status()).sources.runtime.state === 'unavailable');
+  t.like(await node.labels(), { 'runtime.hostcaps.dev/runc': 'true', [HANDLER]: undefined });
+
+  // NVIDIA's toolkit applies its config in this way.
+  const pid = await show('containerd', 'MainPID');
+  await inside('sh', '-c', `kill -HUP ${pid}`);
+  await eventually(async () => ![pid, '0'].includes(await show('containerd', 'MainPID')));
+  await systemctl('restart', 'hostcaps');
+  await node.hasLabel(HANDLER, 'true');
+  await systemctl('stop', 'containerd');
 });
 
 test('reloads in place, comes back after a crash, and stops cleanly', async (t) => {

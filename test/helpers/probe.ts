@@ -19,6 +19,7 @@ export async function read(
     lastVia,
     lastPublished = [],
     lastSkipped = [],
+    published = {},
     inPod = false,
     environment = {},
     needed = {},
@@ -38,6 +39,7 @@ export async function read(
             lastVia,
             lastPublished,
             lastSkipped,
+            published: new Map(Object.entries(published)),
           }
         : undefined,
     factsOf: (name) => needed[name],

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
 import test from 'ava';
 import { parse } from 'smol-toml';
@@ -322,6 +323,41 @@ test("looks for a shim on the PATH of containerd's unit, and cannot tell where t
     dropIn('Environment=LD_LIBRARY_PATH=/opt/shims'),
   ])
     t.deepEqual(await withheldOf(t, files), ['spin missing-binary']);
+});
+
+test('a changed config counts only once containerd has restarted', async (t) => {
+  const STARTED = 'run/systemd/units/invocation:containerd.service';
+  const DROP_IN = 'etc/containerd/conf.d/a.toml';
+  const labelled = {
+    lastVia: 'files',
+    lastPublished: ['runtime.hostcaps.dev/runc', 'runtime.hostcaps.dev/crun'],
+    published: { 'hostcaps.dev/runtime.default-handler': 'runc' },
+  };
+  async function stateOf(config, secondsAfterStart, options: object = labelled, more = {}) {
+    const tree = createHostTree(t, {
+      [CONFIG]: 'version = 2\nimports = ["conf.d/*.toml"]',
+      [DROP_IN]: link('/opt/a.toml'),
+      'opt/a.toml': config,
+      [STARTED]: link('0123456789abcdef'),
+    });
+    const setTime = (file, seconds) => fs.lutimesSync(`${tree.root}/${file}`, seconds, seconds);
+    for (const file of [CONFIG, DROP_IN, STARTED]) setTime(file, 1000);
+    setTime('opt/a.toml', 1000 + secondsAfterStart);
+    tree.write(more);
+    const kubelet = { containerRuntimeVersion: 'containerd://1.7.28' };
+    const { state, error } = await read(runtime, tree, { kubelet, ...options });
+    return error ?? state;
+  }
+  const added = containerdConfig('runc', 'crun', 'kata');
+  const otherDefault = `${containerdConfig('runc', 'crun')}[plugins.${V2}.containerd]\ndefault_runtime_name = "crun"`;
+  for (const config of [added, containerdConfig('runc'), otherDefault]) {
+    t.regex(await stateOf(config, 60), /containerd.service has not restarted/);
+    t.is(await stateOf(config, -1), 'ok');
+  }
+  t.is(await stateOf(added, 5), 'ok', 'the unit wrote it as it started');
+  t.is(await stateOf(containerdConfig('runc', 'crun'), 60), 'ok', 'the handlers are the same');
+  t.is(await stateOf(added, 60, {}), 'ok', 'a new Node');
+  t.is(await stateOf(added, 60, labelled, { [STARTED]: null }), 'ok', 'no record of a start');
 });
 
 test('a shim on disk is no handler', async (t) => {

@@ -8,6 +8,8 @@ export interface RuntimeConfig {
   /** What unpacks the images of the default handler's pods, where this config can tell. */
   snapshotter?: string;
   socket?: string;
+  /** The files that containerd reads this from. */
+  paths?: string[];
   /** Why the files may have more to say, if they may. `handlers` then has only those that are certain. */
   incomplete?: string;
 }

@@ -26,7 +26,7 @@ type OldTables = 'nowhere' | 'in old files' | 'anywhere';
  * version is unknown only what every workable reading agrees on counts.
  */
 export function readContainerdConfig(host: Host, file: string, version?: string): RuntimeConfig {
-  const { documents, incomplete } = readWithImports(host, file);
+  const { documents, paths, incomplete } = readWithImports(host, file);
   const disabled = documents.flatMap((document) => textsOf(document.disabled_plugins));
   if (disabled.some((plugin) => CRI_PLUGINS.includes(plugin))) {
     throw new UnavailableError(`${file} disables containerd's CRI plugin`);
@@ -73,6 +73,7 @@ export function readContainerdConfig(host: Host, file: string, version?: string)
     handlers: new Map([...last.handlers].filter(([name]) => isCertain(name))),
     ambiguous: [...names].filter((name) => !isCertain(name)),
     socket: documents.map(socketOf).findLast(Boolean),
+    paths,
     incomplete,
   };
 }
@@ -159,5 +160,5 @@ function readWithImports(host: Host, root: string) {
         throw new Error(`${root} imports more than ${MAX_CONFIG_FILES} files`);
     }
   }
-  return { documents, incomplete };
+  return { documents, paths: [...queue], incomplete };
 }

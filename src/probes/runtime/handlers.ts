@@ -2,10 +2,12 @@
 import { HANDLER_PREFIX } from '../../model/keys.js';
 import type { Skipped } from '../../model/skipped.js';
 import { isDnsLabel } from '../../model/syntax.js';
+import { fullKey } from '../labels.js';
 import { UnavailableError, type NodeContext, type ProbeInput } from '../probe.js';
 import { checkBinaries, mayBeHidden } from './binaries.js';
 import type { RuntimeConfig } from './config.js';
 import { NoCriError, SocketMissingError, type RuntimeInputs } from './inputs.js';
+import { awaitsRestart } from './pending-restart.js';
 
 export type Withheld = { name: string } & Pick<Skipped, 'reason' | 'message'>;
 
@@ -22,7 +24,7 @@ interface HandlerList {
 
 export function chooseHandlerList(
   inputs: RuntimeInputs,
-  { node }: ProbeInput,
+  { host, node }: ProbeInput,
 ): HandlerList | Error {
   const { fromNode, fromSocket, fromFiles } = inputs;
   const live = fromSocket instanceof Error ? undefined : fromSocket;
@@ -55,7 +57,17 @@ export function chooseHandlerList(
   if ((node?.lastVia === 'node' || mayBeKubelets) && !isContainerd1(inputs)) {
     return new UnavailableError('the kubelet has stopped reporting runtime handlers');
   }
-  if (!(fromFiles instanceof Error)) return answer('files', []);
+  if (!(fromFiles instanceof Error)) {
+    const service = inputs.install?.service;
+    return node &&
+      service &&
+      changesLabels(fromFiles, node) &&
+      awaitsRestart(host.files, service, fromFiles.paths ?? [])
+      ? new UnavailableError(
+          `the runtime's config has changed, and ${service} has not restarted since`,
+        )
+      : answer('files', []);
+  }
   if (socketError && fromFiles instanceof UnavailableError)
     fromFiles.message += `; ${socketError.message}`;
   return fromFiles;
@@ -88,6 +100,14 @@ function filesDisagree(
   return (
     fromFiles.handlers.size !== new Set(found).size ||
     !found.every((name) => fromFiles.handlers.has(name))
+  );
+}
+
+function changesLabels(fromFiles: RuntimeConfig, node: NodeContext): boolean {
+  const published = node.published.get(fullKey('runtime.default-handler'));
+  return (
+    filesDisagree(fromFiles, node) ||
+    (published ?? fromFiles.defaultHandler) !== fromFiles.defaultHandler
   );
 }
 

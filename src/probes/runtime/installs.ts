@@ -8,6 +8,8 @@ export interface Install {
   config?: string;
   /** Directories that the platform adds to the daemon's PATH. */
   bin?: string[];
+  /** The systemd unit that has to restart before a changed config counts. */
+  service?: string;
   /** Handlers that the platform configures whether or not they are installed. */
   alwaysListed?: string[];
   /** These show the platform to a pod, which sees neither the socket nor /var. */
@@ -56,7 +58,12 @@ const DISTRIBUTIONS: Install[] = [
 const PACKAGES: Install[] = [
   { runtime: 'cri-o', socket: '/run/crio/crio.sock', config: '/etc/crio' },
   { runtime: 'docker', socket: '/run/cri-dockerd.sock' },
-  { runtime: 'containerd', socket: STOCK_SOCKET, config: '/etc/containerd/config.toml' },
+  {
+    runtime: 'containerd',
+    socket: STOCK_SOCKET,
+    config: '/etc/containerd/config.toml',
+    service: 'containerd.service',
+  },
 ];
 
 /** The install that the kubelet most likely uses. */
