@@ -16,6 +16,9 @@ const PROCFS_MAGIC = 0x9fa0;
 /** The folders that systemd's PrivateDevices and PrivateTmp replace for a service. */
 const PRIVATE_TO_A_SERVICE = /^\/(dev|tmp|var\/tmp)(\/|$)/;
 
+/** The chart mounts a folder below each of these in /run, so they do not show that /run is mounted. */
+const ABOVE_RECORDS = ['systemd', 'udev'];
+
 export type InventoryTools = typeof import('./inventory-tools.js');
 
 export interface HostOptions {
@@ -119,7 +122,23 @@ export class Host {
     const [, top = ''] = this.files.realPath(file).split('/');
     const isMounted = this.files.about('mounts', () => this.files.list(`/${top}`)?.length);
     if (!isMounted) return false;
-    return !this.isRunningMachine || !this.isOutsideMounts(file);
+    if (this.#isInRealPod) return !this.isOutsideMounts(file);
+    return top !== 'run' || !this.#hasOnlyRecordsInRun;
+  }
+
+  /** Like `canSee`, but an empty /run counts, since a host has one after a reboot. */
+  canSeeSocket(socket: string): boolean {
+    if (!this.files.exists('/run')) return false;
+    return this.#isInRealPod ? !this.isOutsideMounts(socket) : !this.#hasOnlyRecordsInRun;
+  }
+
+  get #isInRealPod(): boolean {
+    return this.#options.inPod && this.isRunningMachine;
+  }
+
+  get #hasOnlyRecordsInRun(): boolean {
+    const names = this.files.about('mounts', () => this.files.list('/run')) ?? [];
+    return names.length > 0 && names.every((name) => ABOVE_RECORDS.includes(name));
   }
 
   /** Whether the agent runs in a pod, and the path lies in its image rather than in a mount. */

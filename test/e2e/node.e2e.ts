@@ -85,6 +85,8 @@ test('a rolling update and a containerd restart remove no label', async (t) => {
   await apply(
     renderChart({
       criSocket: '/run/containerd/containerd.sock',
+      // Two of the default mounts lie inside it.
+      extraHostPaths: ['/run'],
       config: { interval: '200ms', removalGrace: 0 },
     }),
   );

@@ -116,6 +116,14 @@ test('a path is missing only where that part of the host can be seen', async (t)
   t.deepEqual(facts, { found, missing });
 });
 
+test("the chart's two folders in /run say nothing of the rest of it", async (t) => {
+  const tree = createHostTree(t, { 'run/udev/data/b8:0': '', 'run/systemd/units/a': '' });
+  const look = async () => (await read(paths, tree, naming('found', ['/run/flag']))).facts.missing;
+  t.deepEqual(await look(), []);
+  tree.write({ 'run/lock/a': '' });
+  t.deepEqual(await look(), ['/run/flag']);
+});
+
 test('a pod with no host root does not look in its image', async (t) => {
   const options = { inPod: true, ...naming('found', ['/etc']) };
   t.is((await read(paths, { root: '/' }, options)).state, 'unavailable');

@@ -75,9 +75,7 @@ async function askSocket({ host, options, node }: ProbeInput, socket: string | u
     if (!located && node?.lastVia === 'cri' && (givenByUser || files.exists(path.dirname(socket))))
       throw new Error('it is gone');
     if (!located) {
-      // The pod has parts of /run, but as a rule not the socket's folder.
-      const isInView = host.files.exists('/run') && !host.isOutsideMounts(socket);
-      const Missing = isInView ? SocketMissingError : UnavailableError;
+      const Missing = host.canSeeSocket(socket) ? SocketMissingError : UnavailableError;
       throw new Missing(`${socket} does not exist`);
     }
     const answer = await host.askRuntime(located);

@@ -183,6 +183,7 @@ export const FACT_CHECKS = {
       // A pod has its own IPC namespace, so it cannot see the host's value.
       ipc: ['sysctl["kernel.shmmni"]', way === 'root' ? await sysctl('kernel.shmmni') : undefined],
       'unmounted-path': ['pathExists("/boot")', way === 'root' ? 'true' : undefined],
+      'beside-mounts': ['pathExists("/run/empty")', way === 'root' ? 'true' : undefined],
       path: ['pathExists("/usr/bin/lspci")', 'true'],
       'no-path': ['pathExists("/usr/bin/missing")', 'false'],
       serial: ['usb.devices.filter(d, d.vendor == "46f4")[0].serial', USB_SERIAL],
