@@ -10,13 +10,13 @@ const NO_ANSWER = 0xffff_ffff;
 
 /** `path` is the card's folder in /sys. A card that cannot be asked keeps its last answer. */
 export function isLost(files: HostFiles, path: string, remember: ProbeInput['remember']): boolean {
-  const last = remember(`answer of ${path} ${files.inode(path)}`, () => ({ isLost: false }));
-  // Asking would wake it.
+  const last = remember(`answer of ${path} ${files.inode(path)}`, (): { isLost?: boolean } => ({}));
+  // Asking wakes a card, so one that is suspended is asked only until it has answered.
   const isAsleep = () => files.readValue(`${path}/power/runtime_status`)?.startsWith('suspend');
-  if (!last.isLost && orUnknown(isAsleep)) return false;
+  if (last.isLost === false && orUnknown(isAsleep)) return false;
   const answer = orUnknown(() =>
     files.readStart(`${path}/config`, REVISION_AND_CLASS + 4)?.readUInt32LE(REVISION_AND_CLASS),
   );
   if (typeof answer === 'number') last.isLost = answer === NO_ANSWER;
-  return last.isLost;
+  return last.isLost ?? false;
 }

@@ -28,9 +28,11 @@ test('a card is lost only if its class reads as all ones', async (t) => {
     t.deepEqual((await read(pci, createHostTree(t, card(config)))).facts.lost, expected);
 });
 
-test('a suspended card is not asked, unless it was lost before', async (t) => {
+test('a suspended card is asked only until it has answered', async (t) => {
   const [tree, cache] = [createHostTree(t, card(answering)), new ProbeCache()];
   for (const [config, power, expected] of [
+    [offTheBus, 'suspended', [FIRST]],
+    [answering, 'suspended', []],
     [offTheBus, 'suspended', []],
     [offTheBus, 'suspending', []],
     [offTheBus, 'error', [FIRST]],
