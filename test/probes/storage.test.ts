@@ -190,6 +190,11 @@ test('a disk that a program uses whole is never free', async (t) => {
     ...disk('sda', { dev: '8:0\n', stat: stat(0) }),
     ...disk('sdb', { dev: '8:16\n', stat: stat(2048) }),
     ...disk('sdc', { dev: '8:32\n', stat: stat(0) }),
+    ...disk('sdd', { dev: '8:48\n', stat: stat(0) }),
+    ...disk('sde', { dev: '8:64\n', stat: stat(0), 'queue/iostats': '0\n' }),
+    ...disk('sdf', { dev: '8:80\n', stat: stat(0) }),
+    'run/udev/data/b8:64': 'E:ID_MODEL=Disk\n',
+    'run/udev/data/b8:80': 'E:ID_FS_AMBIVALENT=filesystem:xfs:5 filesystem:ext4:1.0\n',
     'run/udev/data/b8:0': 'S:disk/by-diskseq/1\nE:ID_FS_TYPE=ceph_bluestore\nG:systemd\n',
     'run/udev/data/b8:16': 'E:ID_MODEL=Disk\n',
     'run/udev/data/b8:32': 'E:ID_FS_TYPE=\nE:ID_PART_TABLE_TYPE=gpt\n',
@@ -197,10 +202,13 @@ test('a disk that a program uses whole is never free', async (t) => {
   });
   const { disks } = (await read(storage, tree)).facts;
   t.deepEqual(Object.fromEntries(disks.map(({ name, inUse }) => [name, inUse])), {
-    nvme0n1: null,
+    nvme0n1: true,
     sda: true,
-    sdb: null,
+    sdb: true,
     sdc: false,
+    sdd: null,
+    sde: null,
+    sdf: true,
   });
 });
 

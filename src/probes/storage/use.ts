@@ -6,6 +6,8 @@ import { orUnknown } from '../sysfs.js';
 
 const BTRFS = '/sys/fs/btrfs';
 const UDEV_RECORDS = '/run/udev/data';
+/** udev has found a file system on the disk, or the mark of a program such as Ceph. */
+const SIGNATURE = /^E:ID_FS_(TYPE|AMBIVALENT)=\S/m;
 /** Older kernels count a multipath disk's writes only on its paths, such as nvme0c1n1 for nvme0n1. */
 const NVME_PATH = /(?<=^nvme\d+)c\d+/;
 /** The column of a disk's file `stat`. */
@@ -24,25 +26,25 @@ export function useReader(host: Host): (name: string) => boolean | null {
   return (name) => {
     const path = `/sys/block/${name}`;
     const number = files.readValue(`${path}/dev`);
+    const record = () => (number ? files.read(`${UDEV_RECORDS}/b${number}`) : undefined);
+    const folders = (withPaths.get(name) ?? []).map((each) => `/sys/block/${each}`);
     const isUsed =
       taken.has(`/dev/${name}`) ||
       taken.has(number ?? name) ||
       Boolean(files.list(`${path}/holders`)?.length) ||
       (files.list(path) ?? []).some((entry) => entry.startsWith(name)) ||
-      (number !== undefined && hasSignature(files, number));
-    // Nothing lists a program that opens the whole disk, but the kernel counts its writes.
-    const isWritten = () => withPaths.get(name)?.some((each) => isWrittenSinceBoot(files, each));
-    return isUsed || (mounted && !isWritten() ? false : null);
+      // Nothing lists a program that opens the whole disk, but the kernel counts its writes.
+      folders.some((folder) => isWrittenSinceBoot(files, folder)) ||
+      SIGNATURE.test(record() ?? '');
+    if (isUsed) return true;
+    const isCounted = folders.some((folder) => files.readValue(`${folder}/queue/iostats`) !== '0');
+    const awaitsUdev = !record() && Boolean(files.list(UDEV_RECORDS)?.length);
+    return mounted && isCounted && !awaitsUdev ? false : null;
   };
 }
 
-/** Whether udev has found a file system on the disk, or the mark of a program such as Ceph. */
-function hasSignature(files: HostFiles, number: string): boolean {
-  return /^E:ID_FS_TYPE=\S/m.test(files.read(`${UDEV_RECORDS}/b${number}`) ?? '');
-}
-
-function isWrittenSinceBoot(files: HostFiles, name: string): boolean {
-  return Number(files.readValue(`/sys/block/${name}/stat`)?.split(/\s+/)[SECTORS_WRITTEN]) > 0;
+function isWrittenSinceBoot(files: HostFiles, path: string): boolean {
+  return Number(files.readValue(`${path}/stat`)?.split(/\s+/)[SECTORS_WRITTEN]) > 0;
 }
 
 /** The numbers and paths of the mounted devices. A pod's own table says nothing of the host. */

@@ -122,7 +122,8 @@ export const FACT_CHECKS = {
       devices.find(({ type, sizeBytes }) => type === 'disk' && sizeBytes === mib * MIB);
     t.deepEqual(bySize(96).transports, ['pcie', 'pcie']);
     t.deepEqual(bySize(32).transports, ['tcp', 'tcp']);
-    bySize(80).inUse = null;
+    // lsblk does not see the writes to this one.
+    bySize(80).inUse = true;
     const disks = devices
       .filter(({ name, type }) => type === 'disk' && name !== 'pmem0')
       .filter(({ transports }) => !transports.includes('tcp'))
@@ -130,7 +131,7 @@ export const FACT_CHECKS = {
       .map((disk) => ({ ...disk, nvme: disk.transports.length > 0, local: null }));
     const names = ['name', 'sizeBytes', 'model', 'rotational', 'removable', 'nvme', 'local'];
     agree(t, facts.storage.disks, disks, ...names, 'inUse');
-    t.is(disks.filter(({ inUse }) => inUse).length, 3);
+    t.is(disks.filter(({ inUse }) => inUse).length, 4);
     t.is(labels['hostcaps.dev/storage.nvme'], undefined);
 
     const listed = facts.storage.blockDevices.filter(({ name }) =>
