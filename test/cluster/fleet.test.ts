@@ -152,6 +152,21 @@ test('the audit fails on a class with no selector, and passes with what generate
   );
 });
 
+test('the audit does not believe a handler that MicroK8s lists on every node', async (t) => {
+  const { cluster, node, once, operate, run } = await setUp(t, {
+    files: { 'etc/systemd/system/snap.microk8s.daemon-containerd.service': '[Unit]\n' },
+    status: { runtimeHandlers: [{ name: 'runc' }, { name: 'kata' }] },
+  });
+  await once();
+  const classes = '/apis/node.k8s.io/v1/runtimeclasses';
+  await cluster.api.post(classes, { metadata: { name: 'kata' }, handler: 'kata' });
+  const { stdout } = await operate('runtimeclass', 'audit', node.name, '-o', 'json');
+  await cluster.api.delete(`${classes}/kata`);
+  const { nodes } = JSON.parse(stdout).runtimeClasses.find(({ name }) => name === 'kata');
+  t.deepEqual([nodes.with, nodes.unknown], [[], [node.name]]);
+  t.regex((await run({ args: ['doctor'] })).stdout, /Remedy: .*extraHostPaths/);
+});
+
 test("export takes the agent's labels that the selected Nodes share", async (t) => {
   const { operate } = await labelled(t, 'c', { files: withHandlers('spin') });
   await labelled(t, 'c', { files: withHandlers() });

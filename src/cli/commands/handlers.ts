@@ -19,6 +19,7 @@ export function hasHandler(view: NodeView, owned: OwnedNode, handler: string): b
   const { decision } = verdictOf(HANDLER_PREFIX + handler, owned);
   // The runtime lists a handler even if its program is not there.
   if (decision === 'skipped (missing-binary)') return false;
+  if (decision === 'skipped (ambiguous)') return undefined;
   const reported = view.kubelet.runtimeHandlers.filter(({ name }) => name);
   if (reported.length > 0) return reported.some(({ name }) => name === handler);
   const isAnswered = decision === 'absent' || decision === SOMEONE_ELSES.decision;

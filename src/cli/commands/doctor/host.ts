@@ -86,7 +86,12 @@ function checkRuntime(source: Source | undefined): Check {
     ...notLoaded.map((handler) => `${handler} is in the config, but not loaded`),
   ];
   const detail = [`${handlers.join(', ')}, from ${from}`, ...doubts].join('; ');
+  const isOnlyInDoubt =
+    notLoaded.length === 0 && source.withheld.every(({ reason }) => reason === 'ambiguous');
+  const remedy = isOnlyInDoubt
+    ? "if you need these, let the agent see the runtime's socket and programs (the chart's criSocket and extraHostPaths)"
+    : 'install what is missing, and restart the runtime';
   return doubts.length > 0
-    ? { name, result: 'warn', detail, remedy: 'install what is missing, and restart the runtime' }
+    ? { name, result: 'warn', detail, remedy }
     : { name, result: 'ok', detail };
 }
