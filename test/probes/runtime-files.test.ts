@@ -308,10 +308,27 @@ test("looks for a shim on the PATH of containerd's unit, and cannot tell where t
   });
   for (const text of ['PATH=/opt/shims', 'A=b\r\n\r\n PATH = "/usr/bin:/opt/shims"\r\n'])
     t.deepEqual(await handlersOf(t, fromFile(text)), ['runc', 'spin']);
-  for (const name of ['/etc/def*/containerd', '/run/metadata/containerd', '/run/env.d/*']) {
+  for (const name of [
+    '/etc/def*/containerd',
+    '/run/metadata/containerd',
+    '/run/env.d/*',
+    '%E/default/%N',
+    '/etc/default/[!x]*',
+    '/etc/default/{containerd,b}',
+  ]) {
     const files = { ...fromFile('PATH=/opt/shims'), ...dropIn(`EnvironmentFile=${name}`) };
     t.deepEqual(await handlersOf(t, files), ['runc', 'spin'], name);
   }
+  const setsPath = '[Service]\nEnvironment=PATH=/opt/shims\n';
+  for (const files of [
+    fromFile('PATH=/usr/bin:\\\n/opt/shims'),
+    { ...fromFile('PATH=/opt/shims'), ...dropIn('EnvironmentFile = /etc/default/containerd') },
+    dropIn('Environment=A=b\\\nPATH=/opt/shims'),
+    { ...host, 'etc/systemd/system/service.d/path.conf': setsPath },
+    { ...host, 'run/systemd/system/containerd.service.d/path.conf': setsPath },
+    { ...host, 'opt/containerd/bin/containerd-shim-spin-v2': '' },
+  ])
+    t.deepEqual(await handlersOf(t, { ...shim, ...files }), ['runc', 'spin']);
   for (const files of [
     { ...fromFile('PATH=/opt/shims'), ...dropIn('EnvironmentFile=/etc/default/*.env') },
     fromFile('#PATH=/opt/shims\nLD_LIBRARY_PATH=/opt/shims\n'),

@@ -10,6 +10,8 @@ const OTHER_PATH = [
   '/usr/local/sbin',
   ...ROOT_PATH,
   '/opt/bin',
+  // containerd adds this one to its own PATH.
+  '/opt/containerd/bin',
   '/home/kubernetes/bin',
 ];
 

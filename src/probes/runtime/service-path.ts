@@ -1,14 +1,19 @@
 import type { Host } from '../../host/host.js';
 import { glob } from './glob.js';
 
-const UNIT_FOLDERS = ['/etc', '/usr/local/lib', '/usr/lib'].map((top) => `${top}/systemd/system`);
-const PATH_IN_UNIT = /^[ \t]*Environment=(?:.*[\s"'])?PATH=([^\s"']+)/gm;
-const ENVIRONMENT_FILE = /^[ \t]*EnvironmentFile=-?(\/\S+)/gm;
+const UNIT_FOLDERS = ['/etc', '/run', '/usr/local/lib', '/usr/lib'].map(
+  (top) => `${top}/systemd/system`,
+);
+const PATH_IN_UNIT = /^[ \t]*Environment[ \t]*=(?:.*[\s"'])?PATH=([^\s"']+)/gm;
+const ENVIRONMENT_FILE = /^[ \t]*EnvironmentFile[ \t]*=[ \t]*-?([/%]\S+)/gm;
+/** systemd's specifiers, and the wildcards that `glob` lacks. */
+const UNFOLLOWED = /[%{]|\[[![]/;
+const CONTINUATION = /\\\r?\n/g;
 const PATH_IN_FILE = /^[ \t]*PATH[ \t]*=[ \t]*["']?([^\s"']+)/gm;
 
 /**
  * Every folder that containerd's systemd unit, its drop-ins or their environment files put on PATH.
- * It throws if such a file cannot be seen.
+ * It throws if such a file cannot be seen or named.
  */
 export function readServicePath(host: Host): string[] {
   const { files } = host;
@@ -18,19 +23,24 @@ export function readServicePath(host: Host): string[] {
   const readEnvironment = (file: string) => {
     const text = files.read(file);
     if (text === undefined) requireMounted(file);
-    return text ?? '';
+    return text?.replaceAll(CONTINUATION, '') ?? '';
   };
-  return UNIT_FOLDERS.map((folder) => `${folder}/containerd.service`)
-    .flatMap((unit) => [
-      unit,
-      ...(files.list(`${unit}.d`) ?? []).map((name) => `${unit}.d/${name}`),
-    ])
+  const expand = (pattern: string) => {
+    if (UNFOLLOWED.test(pattern)) throw new Error(`cannot tell which files ${pattern} names`);
+    return glob(host, pattern, requireMounted);
+  };
+  const filesIn = (folder: string) => (files.list(folder) ?? []).map((name) => `${folder}/${name}`);
+  return UNIT_FOLDERS.flatMap((folder) => [
+    `${folder}/containerd.service`,
+    ...filesIn(`${folder}/containerd.service.d`),
+    ...filesIn(`${folder}/service.d`),
+  ])
     .filter((file) => /\.(service|conf)$/.test(file))
-    .map((file) => files.read(file) ?? '')
+    .map((file) => files.read(file)?.replaceAll(CONTINUATION, ' ') ?? '')
     .flatMap((unit) => [
       ...valuesIn(unit, PATH_IN_UNIT),
       ...valuesIn(unit, ENVIRONMENT_FILE)
-        .flatMap((pattern) => glob(host, pattern, requireMounted))
+        .flatMap(expand)
         .flatMap((file) => valuesIn(readEnvironment(file), PATH_IN_FILE)),
     ])
     .flatMap((folders) => folders.split(':'))
