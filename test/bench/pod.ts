@@ -28,7 +28,7 @@ export const HEALTH_CHECKS = [container.livenessProbe, container.readinessProbe]
   ({ httpGet, periodSeconds }) => ({ path: httpGet.path, period: periodSeconds * 1000 }),
 );
 
-/** Makes $1 the root. It has all of this machine's folders but /run, and the pod's four under /host. */
+/** Makes $1 the root. It has all of this machine's folders but /run, and the pod's mounts under /host. */
 export const POD_ROOT_SCRIPT = `
   mount -t tmpfs tmpfs "$1"
   for entry in /*; do
@@ -38,9 +38,9 @@ export const POD_ROOT_SCRIPT = `
       [ "$entry" = /run ] || mount --rbind "$entry" "$1$entry"
     fi
   done
-  for entry in proc sys etc usr; do
+  for entry in proc sys etc usr run/systemd/units run/udev/data; do
     mkdir -p "$1/host/$entry"
-    mount --rbind "/$entry" "$1/host/$entry"
+    [ ! -d "/$entry" ] || mount --rbind "/$entry" "$1/host/$entry"
   done
   cd "$1"
   mkdir .old
