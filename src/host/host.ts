@@ -121,24 +121,20 @@ export class Host {
     if (this.isOwnRoot) return true;
     const [, top = ''] = this.files.realPath(file).split('/');
     const isMounted = this.files.about('mounts', () => this.files.list(`/${top}`)?.length);
-    if (!isMounted) return false;
-    if (this.#isInRealPod) return !this.isOutsideMounts(file);
-    return top !== 'run' || !this.#hasOnlyRecordsInRun;
+    return Boolean(isMounted) && this.#isMountedBelow(top, file);
   }
 
   /** Like `canSee`, but an empty /run counts, since a host has one after a reboot. */
   canSeeSocket(socket: string): boolean {
-    if (!this.files.exists('/run')) return false;
-    return this.#isInRealPod ? !this.isOutsideMounts(socket) : !this.#hasOnlyRecordsInRun;
+    return this.files.exists('/run') && this.#isMountedBelow('run', socket);
   }
 
-  get #isInRealPod(): boolean {
-    return this.#options.inPod && this.isRunningMachine;
-  }
-
-  get #hasOnlyRecordsInRun(): boolean {
+  /** A top folder can be there only to hold the mounts further down. */
+  #isMountedBelow(top: string, file: string): boolean {
+    if (this.#options.inPod && this.isRunningMachine) return !this.isOutsideMounts(file);
+    if (top !== 'run') return true;
     const names = this.files.about('mounts', () => this.files.list('/run')) ?? [];
-    return names.length > 0 && names.every((name) => ABOVE_RECORDS.includes(name));
+    return names.length === 0 || names.some((name) => !ABOVE_RECORDS.includes(name));
   }
 
   /** Whether the agent runs in a pod, and the path lies in its image rather than in a mount. */

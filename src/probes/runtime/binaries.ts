@@ -1,4 +1,5 @@
 import type { Host } from '../../host/host.js';
+import { orUnknown } from '../sysfs.js';
 import type { RuntimeConfig } from './config.js';
 import { readServicePath } from './service-path.js';
 
@@ -22,13 +23,17 @@ const OTHER_PATH = [
  */
 export function checkBinaries(host: Host, config: RuntimeConfig, platformPath: readonly string[]) {
   const directories = [...USUAL_PATH, ...platformPath, ...OTHER_PATH];
-  let servicePath: string[] | undefined;
+  let service: { path: string[] | null } | undefined;
   const isFound = (binary: string): boolean | undefined => {
     const isPath = binary.includes('/');
     const places = isPath ? [binary] : directories.map((directory) => `${directory}/${binary}`);
     try {
       if (places.some((place) => host.files.exists(place))) return true;
-      const onServicePath = (isPath ? [] : (servicePath ??= readServicePath(host)))
+      const servicePath = isPath
+        ? []
+        : (service ??= { path: orUnknown(() => readServicePath(host)) }).path;
+      if (!servicePath) return undefined;
+      const onServicePath = servicePath
         .filter((directory) => !ROOT_PATH.includes(directory))
         .map((directory) => `${directory}/${binary}`);
       if (onServicePath.some((place) => host.files.exists(place))) return true;

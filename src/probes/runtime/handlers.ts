@@ -22,10 +22,8 @@ interface HandlerList {
   config: RuntimeConfig | undefined;
 }
 
-export function chooseHandlerList(
-  inputs: RuntimeInputs,
-  { host, node }: ProbeInput,
-): HandlerList | Error {
+export function chooseHandlerList(inputs: RuntimeInputs, input: ProbeInput): HandlerList | Error {
+  const { node } = input;
   const { fromNode, fromSocket, fromFiles } = inputs;
   const live = fromSocket instanceof Error ? undefined : fromSocket;
   const config = live?.config ?? (fromFiles instanceof Error ? undefined : fromFiles);
@@ -57,17 +55,8 @@ export function chooseHandlerList(
   if ((node?.lastVia === 'node' || mayBeKubelets) && !isContainerd1(inputs)) {
     return new UnavailableError('the kubelet has stopped reporting runtime handlers');
   }
-  if (!(fromFiles instanceof Error)) {
-    const service = inputs.install?.service;
-    return node &&
-      service &&
-      changesLabels(fromFiles, node) &&
-      awaitsRestart(host.files, service, fromFiles.paths ?? [])
-      ? new UnavailableError(
-          `the runtime's config has changed, and ${service} has not restarted since`,
-        )
-      : answer('files', []);
-  }
+  if (!(fromFiles instanceof Error))
+    return whyNotLoadedYet(fromFiles, inputs.install?.service, input) ?? answer('files', []);
   if (socketError && fromFiles instanceof UnavailableError)
     fromFiles.message += `; ${socketError.message}`;
   return fromFiles;
@@ -100,6 +89,18 @@ function filesDisagree(
   return (
     fromFiles.handlers.size !== new Set(found).size ||
     !found.every((name) => fromFiles.handlers.has(name))
+  );
+}
+
+function whyNotLoadedYet(
+  fromFiles: RuntimeConfig,
+  service: string | undefined,
+  { host, node }: ProbeInput,
+): Error | undefined {
+  if (!node || !service || !changesLabels(fromFiles, node)) return undefined;
+  if (!awaitsRestart(host.files, service, fromFiles.paths ?? [])) return undefined;
+  return new UnavailableError(
+    `the runtime's config has changed, and ${service} has not restarted since`,
   );
 }
 

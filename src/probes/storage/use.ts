@@ -23,10 +23,10 @@ export function useReader(host: Host): (name: string) => boolean | null {
     ...readBtrfsMembers(files),
   ]);
   const withPaths = groupBy(files.list('/sys/block') ?? [], (name) => name.replace(NVME_PATH, ''));
+  let hasUdev: boolean | undefined;
   return (name) => {
     const path = `/sys/block/${name}`;
     const number = files.readValue(`${path}/dev`);
-    const record = () => (number ? files.read(`${UDEV_RECORDS}/b${number}`) : undefined);
     const folders = (withPaths.get(name) ?? []).map((each) => `/sys/block/${each}`);
     const isUsed =
       taken.has(`/dev/${name}`) ||
@@ -34,11 +34,12 @@ export function useReader(host: Host): (name: string) => boolean | null {
       Boolean(files.list(`${path}/holders`)?.length) ||
       (files.list(path) ?? []).some((entry) => entry.startsWith(name)) ||
       // Nothing lists a program that opens the whole disk, but the kernel counts its writes.
-      folders.some((folder) => isWrittenSinceBoot(files, folder)) ||
-      SIGNATURE.test(record() ?? '');
+      folders.some((folder) => isWrittenSinceBoot(files, folder));
     if (isUsed) return true;
+    const record = (number && files.read(`${UDEV_RECORDS}/b${number}`)) ?? '';
+    if (SIGNATURE.test(record)) return true;
     const isCounted = folders.some((folder) => files.readValue(`${folder}/queue/iostats`) !== '0');
-    const awaitsUdev = !record() && Boolean(files.list(UDEV_RECORDS)?.length);
+    const awaitsUdev = !record && (hasUdev ??= Boolean(files.list(UDEV_RECORDS)?.length));
     return mounted && isCounted && !awaitsUdev ? false : null;
   };
 }
